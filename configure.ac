@@ -1,0 +1,42 @@
+AC_PREREQ([2.69])
+AC_INIT([mochi], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([.build-aux])
+AC_CONFIG_MACRO_DIR([.build-aux/m4])
+AC_CONFIG_HEADERS([src/config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_C_BIGENDIAN([AC_MSG_ERROR([model files are little-endian, and mochi maps them as they are])])
+
+AM_GNU_GETTEXT([external])
+AM_GNU_GETTEXT_VERSION([0.20])
+
+AC_SEARCH_LIBS([expf], [m])
+PKG_CHECK_MODULES([DEPS],
+    [ncursesw >= 6.1 libutf8proc libcjson libcurl >= 7.66 sqlite3 libpcre2-8 nettle zlib])
+dnl Our warnings are not for the libraries' headers, and ncurses must not narrow the feature macros.
+DEPS_CFLAGS=`echo "$DEPS_CFLAGS" | sed 's/-I/-isystem /g; s/-D_XOPEN_SOURCE=[[0-9]]*//'`
+PKG_CHECK_MODULES([TEST_DEPS], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_MSG_CHECKING([whether the compiler can build AVX2 kernels])
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -mavx2 -mfma -mf16c"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <immintrin.h>]], [[(void)_mm256_setzero_ps();]])],
+    [have_avx2=yes], [have_avx2=no])
+CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([$have_avx2])
+AS_IF([test "$have_avx2" = yes], [AC_DEFINE([HAVE_AVX2], [1], [Whether AVX2 kernels are built.])])
+AM_CONDITIONAL([HAVE_AVX2], [test "$have_avx2" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_OUTPUT

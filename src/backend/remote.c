@@ -1,0 +1,179 @@
+#include "backend/remote.h"
+
+#include "base/i18n.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "hub/account.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SPACE_PAGE "https://huggingface.co/spaces/"
+
+enum { DEFAULT_TIMEOUT = 60, DEFAULT_WAKE_TIMEOUT = 600, LONGEST_PAUSE = 5 };
+
+bool remote_init(struct remote *remote, const struct backend_spec *spec, struct error *error)
+{
+    *remote = (struct remote){.timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_TIMEOUT,
+                              .wake_timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_WAKE_TIMEOUT};
+    set_string(&remote->api_key, spec->api_key);
+    char *address = xstrdup(spec->remote + (starts_with(spec->remote, SPACE_PAGE) ? strlen(SPACE_PAGE) : 0));
+    while (ends_with(address, "/"))
+        address[strlen(address) - 1] = '\0';
+    *(hub_is_repo_id(address) ? &remote->space : &remote->url) = address;
+    char *origin = remote->url ? url_origin(remote->url) : NULL;
+    bool ok = remote->space || origin;
+    free(origin);
+    return ok || fail_as(error, ERROR_USAGE,
+                         _("\"%s\" is neither an http:// or https:// address nor an owner/space"),
+                         spec->remote);
+}
+
+void remote_free(struct remote *remote)
+{
+    free(remote->url);
+    free(remote->space);
+    free(remote->api_key);
+}
+
+/* Asks the hub for one field about the Space. NULL if it cannot say. */
+static char *ask_hub(const struct remote *remote, const char *topic, const char *field,
+                     const struct watcher *watcher)
+{
+    char *endpoint = hub_endpoint(), *token = hub_token_for(endpoint), *value = NULL;
+    char *url = xprintf("%s/api/spaces/%s/%s", endpoint, remote->space, topic);
+    struct http_request request = {.url = url, .bearer = token, .timeout = remote->timeout};
+    struct http_response response;
+    struct error ignored;
+    if (http_send(&request, &response, watcher, &ignored) && response.status == 200) {
+        cJSON *json = json_parse(buf_text(&response.body), response.body.length, &ignored);
+        set_string(&value, json_string(json, field, NULL));
+        cJSON_Delete(json);
+    }
+    http_response_free(&response);
+    free(url);
+    free(token);
+    free(endpoint);
+    return value;
+}
+
+static char *guess_host(const char *space)
+{
+    char *name = utf8_lower(space);
+    for (char *at = name; (at = strpbrk(at, "/._"));)
+        *at = '-';
+    char *url = xprintf("https://%s.hf.space", name);
+    free(name);
+    return url;
+}
+
+static bool is_html(const struct http_response *response)
+{
+    const char *type = http_header(response, "Content-Type");
+    return type && strcasestr(type, "text/html");
+}
+
+/* FastAPI lists each bad field; other servers give one sentence. */
+static void put_details(struct buf *out, const cJSON *body)
+{
+    const cJSON *details = json_get(body, "detail"), *item;
+    const char *nested = json_string(json_get(body, "error"), "message", "");
+    buf_puts(out, json_string(body, "detail", json_string(body, "error", nested)));
+    cJSON_ArrayForEach (item, details) {
+        const char *field = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(item, "loc"), 1));
+        buf_printf(out, "%s%s%s%s", out->length ? "; " : "", field ? field : "", field ? ": " : "",
+                   json_string(item, "msg", ""));
+    }
+}
+
+static bool explain_refusal(const struct remote *remote, const struct http_response *response,
+                            struct error *error)
+{
+    long status = response->status;
+    if (status == 401 || status == 403)
+        return fail(error, _("%s refused access (status %ld); set HF_TOKEN or --api-key"), remote->url, status);
+    if (status == 404)
+        return fail(error, _("%s has no mochi server (status 404); check the address, or set "
+                             "HF_TOKEN if the Space is private"), remote->url);
+    cJSON *body = json_parse(buf_text(&response->body), response->body.length, error);
+    struct buf details = {0};
+    put_details(&details, body);
+    fail(error, _("%s refused the request (status %ld)%s%s"), remote->url, status,
+         details.length ? ": " : "", buf_text(&details));
+    buf_free(&details);
+    cJSON_Delete(body);
+    return false;
+}
+
+/* False, with the reason, if waiting will not help. */
+static bool may_wake(const struct remote *remote, const struct http_response *response,
+                     const struct watcher *watcher, struct error *error)
+{
+    long status = response->status;
+    const char *body = buf_text(&response->body);
+    if (strcasestr(body, "space is paused") || strcasestr(body, "endpoint is paused"))
+        return fail(error, _("%s is paused; only its owner can start it"), remote->url);
+    if (status / 100 != 2 && (status < 502 || status > 504))
+        return explain_refusal(remote, response, error);
+    char *stage = remote->space ? ask_hub(remote, "runtime", "stage", watcher) : NULL;
+    bool hopeless = stage && (ends_with(stage, "_ERROR") || same(stage, "PAUSED") ||
+                              same(stage, "NO_APP_FILE") || same(stage, "DELETING"));
+    if (hopeless)
+        fail(error, _("the Space %s cannot start (%s); only its owner can mend that"), remote->space, stage);
+    free(stage);
+    return !hopeless;
+}
+
+struct relay {
+    remote_receiver *receive;
+    void *context;
+};
+
+static bool relay(void *context, const struct http_response *response, const char *bytes, size_t length)
+{
+    const struct relay *to = context;
+    return !is_html(response) && to->receive(to->context, bytes, length);
+}
+
+static bool post_until_awake(const struct remote *remote, const struct http_request *request,
+                             const struct watcher *watcher, struct error *error)
+{
+    double give_up = steady_seconds() + remote->wake_timeout;
+    for (int tries = 0;; tries++) {
+        struct http_response response;
+        bool ok = http_send(request, &response, watcher, error);
+        bool answered = response.status / 100 == 2 && !is_html(&response);
+        ok = ok && (answered || may_wake(remote, &response, watcher, error));
+        http_response_free(&response);
+        if (!ok || answered)
+            return ok;
+        double left = give_up - steady_seconds();
+        if (left <= 0)
+            return fail_as(error, ERROR_UNREACHABLE, _("timed out: %s did not wake within %g seconds"),
+                           remote->url, remote->wake_timeout);
+        if (tries == 0)
+            watcher_notice(watcher, _("waking the server; this can take a few minutes"));
+        if (!watcher_sleep(watcher, MIN(left, MIN(0.25 * (tries + 1), LONGEST_PAUSE)), error))
+            return false;
+    }
+}
+
+bool remote_post(struct remote *remote, const char *path, const char *json, remote_receiver *receive,
+                 void *context, const struct watcher *watcher, struct error *error)
+{
+    if (!remote->url)
+        remote->url = ask_hub(remote, "host", "host", watcher);
+    if (!watcher_go_on(watcher, error))
+        return false;
+    if (!remote->url)
+        remote->url = guess_host(remote->space);
+    char *url = xprintf("%s%s", remote->url, ends_with(remote->url, path) ? "" : path);
+    char *key = remote->api_key ? xstrdup(remote->api_key) : hub_token_for(url);
+    struct http_request request = {.url = url, .json = json, .bearer = key, .timeout = remote->timeout,
+                                   .receive = relay, .context = &(struct relay){receive, context}};
+    bool ok = post_until_awake(remote, &request, watcher, error);
+    free(key);
+    free(url);
+    return ok;
+}

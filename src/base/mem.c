@@ -1,0 +1,88 @@
+#include "base/mem.h"
+
+#include "base/buf.h"
+#include "base/i18n.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *memory)
+{
+    if (!memory) {
+        fprintf(stderr, "mochi: %s\n", _("out of memory"));
+        exit(1);
+    }
+    return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *xrealloc(void *memory, size_t count, size_t size)
+{
+    return checked(count > SIZE_MAX / size ? NULL : realloc(memory, MAX(count, 1) * size));
+}
+
+char *xstrdup(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+    return checked(strndup(text, length));
+}
+
+char *xprintf(const char *format, ...)
+{
+    struct buf text = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    return buf_take(&text);
+}
+
+void set_string(char **owned, const char *text)
+{
+    char *copy = text ? xstrdup(text) : NULL;
+    free(*owned);
+    *owned = copy;
+}
+
+void *grow_by_one(void *array, size_t count, size_t size)
+{
+    /* The capacity is implied: it doubles whenever the count reaches a power of two. */
+    if ((count & (count - 1)) == 0)
+        array = xrealloc(array, count * 2, size);
+    memset((char *)array + count * size, 0, size);
+    return array;
+}
+
+void strings_add(struct strings *list, char *text)
+{
+    *PUSH(list->items, list->count) = text;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_strings);
+}
+
+void strings_free(struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct strings){0};
+}

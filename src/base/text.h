@@ -1,0 +1,30 @@
+/* Small operations on strings, and reading values as people type them. */
+#pragma once
+
+#include "base/buf.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool same(const char *a, const char *b); /* NULL equals only NULL */
+bool same_folded(const char *a, const char *b);
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+bool is_blank(const char *text);
+/* Cuts Unicode white space off both ends, in place, and returns the new start. */
+char *trim(char *text);
+/* Appends `text` with every `old` replaced. */
+void put_replaced(struct buf *out, const char *text, const char *old, const char *replacement);
+
+/* Takes "0.7", "0,7" and "70%". */
+bool parse_number(const char *text, double *value);
+/* Takes yes, on, true and 1, or their opposites, in any case. */
+bool parse_switch(const char *text, bool *value);
+
+/* Whether `typed` is within a slip or two of `word`, for "did you mean". */
+bool looks_like(const char *typed, const char *word);
+
+/* "269 MB" */
+void put_size(struct buf *out, int64_t bytes);
+/* The variable's value, or NULL if it is unset or empty. */
+const char *env_value(const char *name);

@@ -1,0 +1,50 @@
+#include "base/watcher.h"
+
+#include "base/buf.h"
+#include "base/i18n.h"
+
+#include <time.h>
+
+void watcher_text(const struct watcher *watcher, const char *text)
+{
+    if (watcher->text && *text)
+        watcher->text(watcher->context, text);
+}
+
+void watcher_notice(const struct watcher *watcher, const char *format, ...)
+{
+    if (!watcher->notice)
+        return;
+    struct buf message = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
+    watcher->notice(watcher->context, buf_text(&message));
+    buf_free(&message);
+}
+
+bool watcher_go_on(const struct watcher *watcher, struct error *error)
+{
+    if (watcher->cancel && atomic_load(watcher->cancel))
+        return fail_as(error, ERROR_CANCELLED, _("stopped"));
+    return true;
+}
+
+bool watcher_sleep(const struct watcher *watcher, double seconds, struct error *error)
+{
+    double end = steady_seconds() + seconds;
+    while (watcher_go_on(watcher, error)) {
+        if (steady_seconds() >= end)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    }
+    return false;
+}
+
+double steady_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

@@ -1,0 +1,155 @@
+/* One reply on stdout: `say` and `care`. */
+#include "base/file.h"
+#include "base/i18n.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "cli/cli.h"
+#include "cli/console.h"
+#include "cli/visit.h"
+#include "core/chat.h"
+#include "core/crisis.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct saying {
+    struct companion companion;
+    struct backend *backend;
+    struct reply *reply;
+};
+
+static char *read_message(const struct strings *arguments, bool raw, struct error *error)
+{
+    struct buf text = {0};
+    for (size_t i = 0; i < arguments->count; i++)
+        buf_printf(&text, "%s%s", i ? " " : "", arguments->items[i]);
+    if (arguments->count)
+        return buf_take(&text);
+    if (isatty(STDIN_FILENO))
+        console_notice(NULL, _("type your message, then Ctrl-D"));
+    bool ok = fd_read_all(STDIN_FILENO, _("standard input"), MESSAGE_LIMIT, &text, error);
+    char *message = ok ? text_from_bytes(buf_text(&text), text.length) : NULL;
+    buf_free(&text);
+    for (size_t length = message ? strlen(message) : 0; !raw && length && message[length - 1] == '\n';)
+        message[--length] = '\0';
+    return message;
+}
+
+static void take_text(void *context, const char *text)
+{
+    const struct saying *saying = context;
+    buf_puts(&saying->reply->text, text);
+    if (!saying->companion.options->json)
+        console_print(stdout, "%s", text);
+    if (ferror(stdout))
+        console_cancel = true;
+}
+
+static void print_json(const struct reply *reply, const struct outcome *outcome)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "text", buf_text(&reply->text));
+    cJSON_AddStringToObject(json, "persona", reply->persona);
+    cJSON_AddStringToObject(json, "model", reply->model);
+    cJSON_AddStringToObject(json, "finish_reason", finish_names[outcome->finish]);
+    cJSON_AddNumberToObject(json, "prompt_tokens", (double)outcome->prompt_tokens);
+    cJSON_AddNumberToObject(json, "tokens", (double)outcome->tokens);
+    cJSON_AddArrayToObject(json, "actions");
+    console_json(json);
+}
+
+static bool answer(struct saying *saying, struct turn *turn, const struct request *request, struct error *error)
+{
+    struct watcher watcher = console_watcher();
+    watcher.text = take_text;
+    watcher.context = saying;
+    struct reply *reply = saying->reply = turn_add_reply(turn, reply_new());
+    reply_describe(reply, request, saying->backend->name);
+    struct outcome outcome;
+    bool ok = backend_generate(saying->backend, request, &watcher, &outcome, error);
+    reply->finished = true;
+    reply->finish = outcome.finish;
+    companion_save(&saying->companion, turn);
+    if (saying->companion.options->json)
+        print_json(reply, &outcome);
+    else if (ok || reply->text.length)
+        console_print(stdout, "\n");
+    if (outcome.dropped_turns && isatty(STDERR_FILENO) && !same(reply->model, BUILTIN_MODEL))
+        watcher_notice(&watcher, _("the oldest %zu exchanges did not fit the context"), outcome.dropped_turns);
+    return ok;
+}
+
+static bool converse(struct saying *saying, const char *message, enum life_event event, struct error *error)
+{
+    struct companion *companion = &saying->companion;
+    const struct options *options = companion->options;
+    struct request *request = companion_request(companion, companion->persona, NULL, message);
+    struct turn *turn = NULL;
+    if (!options->show_prompt) {
+        turn = companion_add(companion, event == LIFE_TALK ? TURN_TALK : TURN_CARE, message);
+        companion_live(companion, event);
+        if (speaks_of_self_harm(message))
+            console_notice(NULL, crisis_notice());
+    }
+    console_catch_signals();
+    saying->backend = backend_open(&options->backend, &companion->watcher, error);
+    bool ok = saying->backend != NULL;
+    if (ok && turn) {
+        companion_check_style(companion, saying->backend->name, &saying->backend->abilities);
+        ok = answer(saying, turn, request, error);
+    } else if (ok) {
+        char *prompt = backend_show_prompt(saying->backend, request, &companion->watcher, error);
+        ok = prompt != NULL;
+        if (ok)
+            console_print(stdout, "%s%s", prompt, ends_with(prompt, "\n") ? "" : "\n");
+        free(prompt);
+    }
+    backend_close(saying->backend);
+    free(request);
+    return ok;
+}
+
+bool cli_say(struct invocation *invocation, struct error *error)
+{
+    struct options *options = &invocation->options;
+    char *message = read_message(&invocation->arguments, options->raw, error);
+    if (!message)
+        return false;
+    struct saying saying = {0};
+    bool ok = options->raw || options->show_prompt || !is_blank(message) ||
+              fail_as(error, ERROR_USAGE, _("there is nothing to say; give TEXT, or pipe it in"));
+    /* The config's pet is for the chat: only the flag makes `say` store anything. */
+    bool stored = option_source(options, &options->pet) == FROM_FLAG;
+    if (ok && stored && !visit_pet(&saying.companion, options, options->pet, error)) {
+        ok = error->kind != ERROR_NOT_FOUND;
+        stored = false;
+        visit_end(&saying.companion);
+        if (ok)
+            watcher_notice(&saying.companion.watcher, _("this chat is not being saved: %s"), error->message);
+    }
+    if (ok && !stored)
+        visit_stray(&saying.companion, options, NULL);
+    ok = ok && converse(&saying, message, LIFE_TALK, error);
+    visit_end(&saying.companion);
+    free(message);
+    return ok;
+}
+
+bool cli_care(struct invocation *invocation, struct error *error)
+{
+    const char *name = invocation->arguments.items[0];
+    int event = 0;
+    while (event < CARE_COUNT && !same_folded(name, cares[event].name))
+        event++;
+    if (event == CARE_COUNT)
+        return fail_as(error, ERROR_USAGE, _("care takes feed, play, hug or nap, not \"%s\""), name);
+    struct saying saying = {0};
+    bool ok = visit_pet(&saying.companion, &invocation->options, invocation->options.pet, error) &&
+              converse(&saying, cares[event].message, event, error);
+    if (ok && saying.companion.pet.tweak.frozen)
+        console_notice(NULL, _("the sliders are frozen, so they do not show it; /freeze in the chat frees them"));
+    visit_end(&saying.companion);
+    return ok;
+}

@@ -1,0 +1,38 @@
+#include "cli/visit.h"
+
+#include "cli/console.h"
+
+#include <stdlib.h>
+
+struct store *open_user_store(bool create, struct error *error)
+{
+    char *path = store_path();
+    struct store *store = store_open(path, create, error);
+    free(path);
+    return store;
+}
+
+bool visit_pet(struct companion *companion, struct options *options, const char *name, struct error *error)
+{
+    *companion = (struct companion){options, open_user_store(false, error), .watcher = console_watcher()};
+    struct pet pet;
+    if (!companion->store || !store_find_pet(companion->store, name, &pet, error))
+        return false;
+    companion_open(companion, pet);
+    return true;
+}
+
+void visit_stray(struct companion *companion, struct options *options, const char *name)
+{
+    *companion = (struct companion){options, .watcher = console_watcher()};
+    struct persona *persona = persona_find(options->persona ? options->persona : DEFAULT_PERSONA, &(struct watcher){0});
+    companion_open(companion, pet_new(name, persona, NULL));
+    persona_free(persona);
+}
+
+void visit_end(struct companion *companion)
+{
+    companion_close(companion);
+    store_close(companion->store);
+    companion->store = NULL;
+}

@@ -1,0 +1,39 @@
+/* A background thread that owns a back end and does one job at a time. */
+#pragma once
+
+#include "backend/backend.h"
+
+enum job_kind { JOB_OPEN, JOB_PULL, JOB_GENERATE, JOB_SHOW_PROMPT };
+
+enum event_kind { EVENT_TEXT, EVENT_NOTICE, EVENT_PROGRESS, EVENT_DONE };
+
+struct event {
+    enum event_kind kind;
+    char *text; /* the reply's next part, the notice, the file being fetched, or the prompt */
+    struct progress progress;
+    bool ok;
+    struct error error;
+    struct outcome outcome;
+    struct abilities abilities;
+    struct event *next;
+};
+
+struct worker;
+
+struct worker *worker_new(struct error *error);
+/* Stops the job and waits for the thread. */
+void worker_free(struct worker *worker);
+
+/* Readable while events wait. */
+int worker_fd(const struct worker *worker);
+/* The oldest event, or NULL. The caller frees it. */
+struct event *worker_take(struct worker *worker);
+void event_free(struct event *event);
+
+/*
+ * Starts a job; the last one's EVENT_DONE must have been taken. OPEN and PULL copy `spec`, and the
+ * others take over `request`. An OPEN that fails leaves the old back end in place.
+ */
+void worker_start(struct worker *worker, enum job_kind kind, const struct backend_spec *spec,
+                  struct request *request);
+void worker_cancel(struct worker *worker);

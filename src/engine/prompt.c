@@ -1,0 +1,190 @@
+#include "engine/prompt.h"
+
+#include "base/i18n.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+/* No token is longer than this in practice, so more text than this a token cannot fit. */
+enum { BYTES_PER_TOKEN_LIMIT = 64 };
+
+const char *const mochiva_stops[] = {"</mochi>", NULL};
+
+struct writer {
+    const struct tokenizer *tokenizer; /* NULL for text that is only shown */
+    struct buf text;
+};
+
+/* Writes someone's words between two pieces of the template. */
+static void put(struct writer *writer, const char *before, const char *words, const char *after)
+{
+    buf_puts(&writer->text, before);
+    if (writer->tokenizer)
+        tokenizer_put_literal(writer->tokenizer, &writer->text, words);
+    else
+        buf_puts(&writer->text, words);
+    buf_puts(&writer->text, after);
+}
+
+static void write_mochiva(struct writer *writer, const struct request *request)
+{
+    const struct mood *mood = &request->mood;
+    char *name = utf8_title(request->persona);
+    char *system = xprintf("You are %s, a %s Mochi character. hunger: %.2f, happiness: %.2f, "
+                           "bond: %.2f. Time: %s. User tone: %s.",
+                           name, request->style, mood->stats[HUNGER], mood->stats[HAPPINESS],
+                           mood->stats[BOND], mood->time_of_day, mood->tone);
+    put(writer, "<s>", system, "</s>");
+    if (request->pet_name)
+        put(writer, "<memory>self: ", request->pet_name, "</memory>");
+    for (size_t i = 0; i < request->history_count; i++) {
+        put(writer, "<user>", request->history[i].message, "</user>");
+        put(writer, MOCHIVA_REPLY_TAG, request->history[i].reply, "</mochi>");
+    }
+    put(writer, "<user>", request->message, "</user>" MOCHIVA_REPLY_TAG);
+    free(system);
+    free(name);
+}
+
+/* What never changes comes first, so that its part of the cache is kept. */
+static char *chat_system(const struct request *request)
+{
+    char *name = request->pet_name ? xstrdup(request->pet_name) : utf8_title(request->persona);
+    char *text = xprintf("You are %s, a little mochi who lives in your friend's computer. You are "
+                         "%s. %s%sChat with your friend in character, in one or two short sentences.",
+                         name, request->style, request->about ? request->about : "",
+                         request->about ? "\n" : "");
+    free(name);
+    return text;
+}
+
+static char *chat_latest(const struct request *request)
+{
+    const struct mood *mood = &request->mood;
+    return xprintf("(You are %s, %s and %s. It is %s. Your friend sounds %s.)\n%s",
+                   stat_phrase(HUNGER, mood->stats[HUNGER]),
+                   stat_phrase(HAPPINESS, mood->stats[HAPPINESS]), stat_phrase(BOND, mood->stats[BOND]),
+                   mood->time_of_day, mood->tone, request->message);
+}
+
+static void write_chatml_turns(struct writer *writer, const struct exchange *turns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        put(writer, "<|im_start|>user\n", turns[i].message, "<|im_end|>\n");
+        put(writer, "<|im_start|>assistant\n", turns[i].reply, "<|im_end|>\n");
+    }
+}
+
+static void write_chatml(struct writer *writer, const struct request *request)
+{
+    char *system = chat_system(request), *latest = chat_latest(request);
+    put(writer, "<|im_start|>system\n", system, "<|im_end|>\n");
+    write_chatml_turns(writer, request->examples, request->example_count);
+    write_chatml_turns(writer, request->history, request->history_count);
+    put(writer, "<|im_start|>user\n", latest, "<|im_end|>\n<|im_start|>assistant\n");
+    free(system);
+    free(latest);
+}
+
+static struct request single_turn(struct request request)
+{
+    request.history_count = 0;
+    request.pet_name = NULL;
+    return request;
+}
+
+char *prompt_for_space(const struct request *request)
+{
+    struct writer writer = {0};
+    struct request single = single_turn(*request);
+    write_mochiva(&writer, &single);
+    return buf_take(&writer.text);
+}
+
+const char *const *prompt_stops(const struct model *model, const struct request *request)
+{
+    static const char *const chatml_stops[] = {"<|im_end|>", "<|im_start|>", NULL};
+    static const char *const no_stops[] = {NULL};
+    return request->raw ? no_stops : model->chat_format == CHAT_MOCHIVA ? mochiva_stops : chatml_stops;
+}
+
+/* Builds the prompt less its dropped turns and cut bytes, and returns its length in tokens. */
+static size_t build(struct prompt *prompt, const struct model *model, struct request request)
+{
+    if (prompt->dropped_turns) {
+        request.history += prompt->dropped_turns;
+        request.history_count -= prompt->dropped_turns;
+    }
+    while ((request.message[prompt->cut_bytes] & 0xC0) == 0x80)
+        prompt->cut_bytes++;
+    request.message += prompt->cut_bytes;
+    struct writer writer = {.tokenizer = model->tokenizer};
+    if (request.raw)
+        buf_puts(&writer.text, request.message);
+    else if (model->chat_format == CHAT_MOCHIVA)
+        write_mochiva(&writer, &request);
+    else
+        write_chatml(&writer, &request);
+
+    prompt->tokens.count = 0;
+    if (model->bos != NO_TOKEN)
+        ids_add(&prompt->tokens, model->bos);
+    tokenizer_encode(model->tokenizer, buf_text(&writer.text), &prompt->tokens);
+    struct buf shown = {0};
+    put_replaced(&shown, buf_text(&writer.text), TOKEN_GUARD, "");
+    buf_free(&writer.text);
+    free(prompt->text);
+    prompt->text = buf_take(&shown);
+    return prompt->tokens.count;
+}
+
+/* Raises *knob, a member of the prompt, to the least multiple of `step` that makes it fit. */
+static bool shrink(struct prompt *prompt, const struct model *model, const struct request *request,
+                   size_t budget, size_t *knob, size_t most, size_t step)
+{
+    size_t low = *knob / step, high = (most + step - 1) / step;
+    for (size_t trial = low; low < high; trial = (low + high) / 2) {
+        *knob = trial * step;
+        if (build(prompt, model, *request) > budget)
+            low = trial + 1;
+        else if (trial == low)
+            return true;
+        else
+            high = trial;
+    }
+    *knob = MIN(low * step, most);
+    return build(prompt, model, *request) <= budget;
+}
+
+bool prompt_build(struct prompt *prompt, const struct model *model, const struct request *request,
+                  size_t context, struct error *error)
+{
+    struct request fitted = model->multi_turn ? *request : single_turn(*request);
+    size_t length = strlen(fitted.message), turns = fitted.history_count;
+    *prompt = (struct prompt){.dropped_turns = turns, .cut_bytes = length};
+    if (!fitted.raw && model->chat_format == CHAT_UNKNOWN)
+        return fail(error, _("this model's chat template is not ChatML; `say --raw` can still run it"));
+    size_t bare = build(prompt, model, fitted);
+    if (bare > context / 2 && fitted.example_count) {
+        fitted.example_count = 0;
+        bare = build(prompt, model, fitted);
+    }
+    if (bare + 2 > context)
+        return fail(error, _("the persona and stats take %zu tokens, but the context holds only %zu"),
+                    bare, context);
+    size_t budget = context - CLAMP((context - bare) / 4, 1, (size_t)fitted.sampling.max_tokens);
+
+    /* Dropping several turns at once keeps the cache valid for several more. */
+    size_t turn_step = MAX(context / 512, 1), hopeless = budget * BYTES_PER_TOKEN_LIMIT;
+    prompt->cut_bytes = length > hopeless ? length - hopeless : 0;
+    prompt->dropped_turns = 0;
+    if (!shrink(prompt, model, &fitted, budget, &prompt->dropped_turns, turns, turn_step))
+        shrink(prompt, model, &fitted, budget, &prompt->cut_bytes, length, 1);
+    return prompt->tokens.count > 0 || fail(error, _("this model needs some text to start from"));
+}
+
+void prompt_free(struct prompt *prompt)
+{
+    free(prompt->text);
+    ids_free(&prompt->tokens);
+}

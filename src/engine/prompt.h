@@ -1,0 +1,25 @@
+/* Lays a request out as a model's prompt, and makes it fit the context. */
+#pragma once
+
+#include "engine/model.h"
+#include "engine/request.h"
+
+struct prompt {
+    char *text; /* without BOS */
+    struct ids tokens;
+    size_t dropped_turns; /* the oldest ones */
+    size_t cut_bytes;     /* from the start of the message */
+};
+
+/* Leaves room for a reply. The persona and stats always stay. Free the prompt in any case. */
+bool prompt_build(struct prompt *prompt, const struct model *model, const struct request *request,
+                  size_t context, struct error *error);
+void prompt_free(struct prompt *prompt);
+
+/* The one-turn prompt that a Space builds from this request. */
+char *prompt_for_space(const struct request *request);
+
+/* The text that ends a reply. Each list ends with NULL. */
+extern const char *const mochiva_stops[];
+const char *const *prompt_stops(const struct model *model, const struct request *request);
+#define MOCHIVA_REPLY_TAG "<mochi>"

@@ -1,0 +1,32 @@
+/* Everything that decides one reply. It borrows all its strings. */
+#pragma once
+
+#include "engine/mood.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct sampling {
+    double temperature, top_p, repetition_penalty;
+    int top_k, max_tokens;
+    uint64_t seed;
+};
+
+struct exchange {
+    const char *message, *reply;
+};
+
+struct request {
+    const char *persona, *style;
+    const char *about;    /* more on the persona, for chat models; may be NULL */
+    const char *pet_name; /* NULL if the pet goes by its persona's name */
+    const struct exchange *examples, *history;
+    size_t example_count, history_count;
+    const char *message;
+    bool raw; /* continue the message, with no persona or framing */
+    struct mood mood;
+    struct sampling sampling;
+};
+
+/* A deep copy in one block, for another thread to keep. Release it with free(). */
+struct request *request_copy(const struct request *request);

@@ -1,0 +1,287 @@
+/* The forward pass. */
+#include "engine/session.h"
+
+#include "base/i18n.h"
+#include "base/pool.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { BATCH = 48, TASK_ROWS = 64 };
+
+struct session {
+    const struct model *model;
+    const struct shape *shape;
+    const struct kernels *kernels;
+    struct pool *pool;
+    size_t context, work;
+    struct ids cached;
+
+    float *keys, *values; /* [layer][kv head][context][head width] */
+    float *memory;        /* holds all that follows */
+    float *x, *normed, *delta; /* [batch][width] */
+    float *query, *mixed;      /* [batch][heads][head width] */
+    float *key, *value;        /* [batch][kv heads][head width] */
+    float *gate, *up;          /* [batch][inner width] */
+    float *turns;              /* [batch][head width / 2][cosine, sine] */
+    float *shares;             /* [thread][heads per kv head][context] */
+    float *logits;             /* [vocabulary] */
+
+    /* Where the pass is. */
+    size_t layer, position, count;
+};
+
+/* Up to three matrices applied to the same inputs, as one job. */
+struct products {
+    const struct session *session;
+    const float *in;
+    size_t count;
+    const struct matrix *weights[3];
+    float *out[3];
+};
+
+static size_t tasks_for(const struct matrix *weights)
+{
+    return weights ? (weights->rows + TASK_ROWS - 1) / TASK_ROWS : 0;
+}
+
+/* Returns the end of the rows done. */
+static size_t multiply_rows(const struct products *job, size_t which, size_t first)
+{
+    const struct matrix *weights = job->weights[which];
+    size_t end = MIN(first + TASK_ROWS, weights->rows);
+    job->session->kernels->multiply(job->out[which], weights->rows, weights, first, end, job->in,
+                                    job->count);
+    return end;
+}
+
+static void product_task(void *context, int task, int thread)
+{
+    (void)thread;
+    const struct products *job = context;
+    size_t which = 0, block = (size_t)task;
+    while (block >= tasks_for(job->weights[which]))
+        block -= tasks_for(job->weights[which++]);
+    multiply_rows(job, which, block * TASK_ROWS);
+}
+
+static void multiply(struct products job)
+{
+    size_t tasks = tasks_for(job.weights[0]) + tasks_for(job.weights[1]) + tasks_for(job.weights[2]);
+    pool_run(job.session->pool, (int)tasks, product_task, &job);
+}
+
+/* gate = silu(gate) * up, while both are still in cache. */
+static void swiglu_task(void *context, int task, int thread)
+{
+    (void)thread;
+    const struct products *job = context;
+    size_t first = (size_t)task * TASK_ROWS, end = multiply_rows(job, 0, first);
+    multiply_rows(job, 1, first);
+    for (size_t t = 0; t < job->count; t++) {
+        float *gate = job->out[0] + t * job->weights[0]->rows;
+        const float *up = job->out[1] + t * job->weights[1]->rows;
+        for (size_t i = first; i < end; i++)
+            gate[i] = gate[i] / (1 + expf(-gate[i])) * up[i];
+    }
+}
+
+static void rms_norm(const struct session *s, const float *in, const float *scale, size_t count)
+{
+    size_t width = s->shape->width;
+    for (float *out = s->normed; count--; in += width, out += width) {
+        float squares;
+        s->kernels->multiply(&squares, 1, &(struct matrix){DTYPE_F32, 1, width, in}, 0, 1, in, 1);
+        float factor = 1 / sqrtf(squares / (float)width + s->shape->norm_epsilon);
+        for (size_t i = 0; i < width; i++)
+            out[i] = in[i] * factor * scale[i];
+    }
+}
+
+static void compute_turns(struct session *s)
+{
+    size_t half = s->shape->head_width / 2;
+    for (size_t i = 0; i < half; i++) {
+        float rate = 1 / powf(s->shape->rope_theta, (float)i / (float)half) / s->shape->rope_scale;
+        for (size_t t = 0; t < s->count; t++) {
+            float angle = (float)(s->position + t) * rate;
+            s->turns[2 * (t * half + i)] = cosf(angle);
+            s->turns[2 * (t * half + i) + 1] = sinf(angle);
+        }
+    }
+}
+
+static void rotate(const struct session *s, float *vectors, size_t heads)
+{
+    size_t width = s->shape->head_width, half = width / 2;
+    size_t step = s->shape->rope_adjacent ? 2 : 1, partner = s->shape->rope_adjacent ? 1 : half;
+    for (size_t v = 0; v < s->count * heads; v++) {
+        const float *turn = s->turns + v / heads * width;
+        for (size_t i = 0; i < half; i++, turn += 2) {
+            float *pair = vectors + v * width + i * step, a = pair[0], b = pair[partner];
+            pair[0] = a * turn[0] - b * turn[1];
+            pair[partner] = a * turn[1] + b * turn[0];
+        }
+    }
+}
+
+static float *cache_of(const struct session *s, float *cache, size_t kv_head)
+{
+    return cache + (s->layer * s->shape->kv_heads + kv_head) * s->context * s->shape->head_width;
+}
+
+static void remember(const struct session *s, float *cache, const float *vectors)
+{
+    size_t width = s->shape->head_width;
+    for (size_t t = 0; t < s->count; t++)
+        for (size_t head = 0; head < s->shape->kv_heads; head++, vectors += width)
+            memcpy(cache_of(s, cache, head) + (s->position + t) * width, vectors, width * sizeof *cache);
+}
+
+static void softmax(float *scores, size_t count, float scale)
+{
+    float highest = scores[0], sum = 0;
+    for (size_t i = 1; i < count; i++)
+        highest = MAX(highest, scores[i]);
+    for (size_t i = 0; i < count; i++)
+        sum += scores[i] = expf((scores[i] - highest) * scale);
+    for (size_t i = 0; i < count; i++)
+        scores[i] *= 1 / sum;
+}
+
+/* One token's attention through one KV head, for all the query heads that share it. */
+static void attention_task(void *context, int task, int thread)
+{
+    const struct session *s = context;
+    size_t width = s->shape->head_width, group = s->shape->heads / s->shape->kv_heads;
+    size_t head = (size_t)task % s->shape->kv_heads, at = (size_t)task * group * width;
+    size_t seen = s->position + (size_t)task / s->shape->kv_heads + 1;
+    struct matrix keys = {DTYPE_F32, seen, width, cache_of(s, s->keys, head)};
+    struct matrix values = {DTYPE_F32, seen, width, cache_of(s, s->values, head)};
+    float *shares = s->shares + (size_t)thread * group * s->context;
+    s->kernels->multiply(shares, seen, &keys, 0, seen, s->query + at, group);
+    for (size_t i = 0; i < group; i++) {
+        softmax(shares + i * seen, seen, 1 / sqrtf((float)width));
+        s->kernels->blend(s->mixed + at + i * width, &values, shares + i * seen);
+    }
+}
+
+static void add_projection(struct session *s, const struct matrix *weights, const float *in)
+{
+    multiply((struct products){s, in, s->count, {weights}, {s->delta}});
+    for (size_t i = 0; i < s->count * s->shape->width; i++)
+        s->x[i] += s->delta[i];
+}
+
+/* Runs `count` tokens through every layer. Their final states are left in x. */
+static void forward(struct session *s, const int32_t *tokens, size_t count)
+{
+    const struct shape *shape = s->shape;
+    s->position = s->cached.count;
+    s->count = count;
+    compute_turns(s);
+    for (size_t t = 0; t < count; t++) {
+        matrix_row(&s->model->embedding, (size_t)tokens[t], s->x + t * shape->width);
+        ids_add(&s->cached, tokens[t]);
+    }
+    for (s->layer = 0; s->layer < shape->layers; s->layer++) {
+        const struct layer *layer = &s->model->layers[s->layer];
+
+        rms_norm(s, s->x, layer->attention_norm, count);
+        multiply((struct products){s, s->normed, count, {&layer->query, &layer->key, &layer->value},
+                                   {s->query, s->key, s->value}});
+        rotate(s, s->query, shape->heads);
+        rotate(s, s->key, shape->kv_heads);
+        remember(s, s->keys, s->key);
+        remember(s, s->values, s->value);
+        pool_run(s->pool, (int)(count * shape->kv_heads), attention_task, s);
+        add_projection(s, &layer->output, s->mixed);
+
+        rms_norm(s, s->x, layer->mlp_norm, count);
+        struct products mlp = {s, s->normed, count, {&layer->gate, &layer->up}, {s->gate, s->up}};
+        pool_run(s->pool, (int)tasks_for(&layer->gate), swiglu_task, &mlp);
+        add_projection(s, &layer->down, s->gate);
+    }
+    s->work += count;
+}
+
+float *session_sync(struct session *s, const struct ids *tokens, const struct watcher *watcher,
+                    struct error *error)
+{
+    /* The last token always runs again: its final state is not kept. */
+    size_t kept = 0, limit = MIN(s->cached.count, tokens->count - 1);
+    while (kept < limit && s->cached.items[kept] == tokens->items[kept])
+        kept++;
+    s->cached.count = kept;
+    while (s->cached.count < tokens->count) {
+        if (!watcher_go_on(watcher, error))
+            return NULL;
+        forward(s, tokens->items + s->cached.count, MIN(BATCH, tokens->count - s->cached.count));
+    }
+    rms_norm(s, s->x + (s->count - 1) * s->shape->width, s->model->final_norm, 1);
+    multiply((struct products){s, s->normed, 1, {&s->model->head}, {s->logits}});
+    return s->logits;
+}
+
+size_t session_work(const struct session *s)
+{
+    return s->work;
+}
+
+static void allocate_scratch(struct session *s)
+{
+    enum { LINE = 16 }; /* floats in a cache line */
+    const struct shape *shape = s->shape;
+    size_t width = BATCH * shape->width, inner = BATCH * shape->inner_width;
+    size_t head = BATCH * shape->head_width, group = shape->heads / shape->kv_heads;
+    const struct {
+        float **array;
+        size_t count;
+    } parts[] = {
+        {&s->x, width}, {&s->normed, width}, {&s->delta, width},
+        {&s->query, shape->heads * head}, {&s->mixed, shape->heads * head},
+        {&s->key, shape->kv_heads * head}, {&s->value, shape->kv_heads * head},
+        {&s->gate, inner}, {&s->up, inner}, {&s->turns, head},
+        {&s->shares, (size_t)pool_threads(s->pool) * group * s->context},
+        {&s->logits, shape->vocabulary},
+    };
+    size_t total = 0;
+    for (size_t i = 0; i < COUNT(parts); i++)
+        total += parts[i].count + LINE;
+    float *next = s->memory = xcalloc(total, sizeof *next);
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        *parts[i].array = next + -((uintptr_t)next / sizeof *next) % LINE;
+        next = *parts[i].array + parts[i].count;
+    }
+}
+
+struct session *session_new(const struct model *model, size_t context, int threads,
+                            struct error *error)
+{
+    const struct shape *shape = &model->shape;
+    struct session *s = xcalloc(1, sizeof *s);
+    *s = (struct session){model, shape, kernels_choose(), pool_new(threads), .context = context};
+    /* Pages of the cache cost nothing until the conversation reaches them. */
+    size_t per_token = shape->layers * shape->kv_heads * shape->head_width * sizeof(float);
+    s->keys = calloc(context, per_token);
+    s->values = calloc(context, per_token);
+    if (!s->keys || !s->values) {
+        fail(error, _("not enough memory for a context of %zu tokens; lower --context"), context);
+        session_free(s);
+        return NULL;
+    }
+    allocate_scratch(s);
+    return s;
+}
+
+void session_free(struct session *s)
+{
+    if (!s)
+        return;
+    pool_free(s->pool);
+    ids_free(&s->cached);
+    free(s->keys);
+    free(s->values);
+    free(s->memory);
+    free(s);
+}

@@ -1,0 +1,21 @@
+/* One conversation's KV cache and working memory. For one thread at a time. */
+#pragma once
+
+#include "engine/model.h"
+
+struct session;
+
+/* The model must outlive the session. Zero `threads` suits the machine. */
+struct session *session_new(const struct model *model, size_t context, int threads,
+                            struct error *error);
+void session_free(struct session *session);
+
+/*
+ * Returns the scores for the token after `tokens`, of which there are 1 to `context`. The caller
+ * may change the scores; they last until the next call. Whatever prefix the cache already holds is
+ * not computed again, and makes no difference to any bit of the result. NULL if cancelled.
+ */
+float *session_sync(struct session *session, const struct ids *tokens,
+                    const struct watcher *watcher, struct error *error);
+/* How many tokens the session has computed in all. */
+size_t session_work(const struct session *session);

@@ -1,0 +1,115 @@
+/* AVX2 with FMA and F16C. Only this file is compiled with those flags. */
+#include "kernel/kernels.h"
+
+#include <immintrin.h>
+#include <math.h>
+
+/* Forced inlining turns the type and tile size into constants, and the sums into registers. */
+#define SPECIALISED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 4")
+
+enum { LANES = 8, TILE_ROWS = 4, TILE_INPUTS = 3, PREFETCH_TILES = 2 };
+
+SPECIALISED __m256 load(enum dtype type, const void *data, size_t index)
+{
+    if (type == DTYPE_F32)
+        return _mm256_loadu_ps((const float *)data + index);
+    __m128i halves = _mm_loadu_si128((const void *)((const uint16_t *)data + index));
+    if (type == DTYPE_F16)
+        return _mm256_cvtph_ps(halves);
+    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
+}
+
+SPECIALISED float sum_lanes(__m256 lanes)
+{
+    __m128 four = _mm_add_ps(_mm256_castps256_ps128(lanes), _mm256_extractf128_ps(lanes, 1));
+    __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
+}
+
+SPECIALISED void tile(enum dtype type, size_t rows, size_t inputs, float *out, size_t stride,
+                      const char *weights, size_t columns, const float *in)
+{
+    __m256 sums[TILE_ROWS][TILE_INPUTS] = {0};
+    size_t whole = columns - columns % LANES;
+    for (size_t k = 0; k < whole; k += LANES) {
+        /* With one input the wait is for memory, and short rows defeat the CPU's own guess. */
+        if (inputs == 1)
+            __builtin_prefetch(weights + (PREFETCH_TILES * columns + k) * rows * dtype_size(type));
+        UNROLLED for (size_t r = 0; r < rows; r++) {
+            __m256 weight = load(type, weights, r * columns + k);
+            UNROLLED for (size_t i = 0; i < inputs; i++)
+                sums[r][i] = _mm256_fmadd_ps(weight, _mm256_loadu_ps(in + i * columns + k), sums[r][i]);
+        }
+    }
+    UNROLLED for (size_t r = 0; r < rows; r++) {
+        UNROLLED for (size_t i = 0; i < inputs; i++)
+            out[i * stride + r] = sum_lanes(sums[r][i]);
+    }
+    for (size_t k = whole; k < columns; k++)
+        for (size_t r = 0; r < rows; r++)
+            for (size_t i = 0; i < inputs; i++)
+                out[i * stride + r] = fmaf(dtype_read(type, weights, r * columns + k),
+                                           in[i * columns + k], out[i * stride + r]);
+}
+
+SPECIALISED void band(enum dtype type, size_t rows, float *out, size_t stride,
+                      const struct matrix *weights, size_t row, const float *in, size_t count)
+{
+    size_t columns = weights->columns, i = 0;
+    const char *data = (const char *)weights->data + row * columns * dtype_size(type);
+    for (; i + TILE_INPUTS <= count; i += TILE_INPUTS)
+        tile(type, rows, TILE_INPUTS, out + i * stride + row, stride, data, columns, in + i * columns);
+    for (; i < count; i++)
+        tile(type, rows, 1, out + i * stride + row, stride, data, columns, in + i * columns);
+}
+
+SPECIALISED void multiply_as(enum dtype type, float *out, size_t stride, const struct matrix *weights,
+                             size_t row, size_t end_row, const float *in, size_t count)
+{
+    for (; row + TILE_ROWS <= end_row; row += TILE_ROWS)
+        band(type, TILE_ROWS, out, stride, weights, row, in, count);
+    for (; row < end_row; row++)
+        band(type, 1, out, stride, weights, row, in, count);
+}
+
+static void multiply(float *out, size_t stride, const struct matrix *weights, size_t first_row,
+                     size_t end_row, const float *in, size_t count)
+{
+    if (weights->type == DTYPE_F32)
+        multiply_as(DTYPE_F32, out, stride, weights, first_row, end_row, in, count);
+    else if (weights->type == DTYPE_F16)
+        multiply_as(DTYPE_F16, out, stride, weights, first_row, end_row, in, count);
+    else
+        multiply_as(DTYPE_BF16, out, stride, weights, first_row, end_row, in, count);
+}
+
+SPECIALISED void blend_columns(size_t vectors, float *out, const struct matrix *values,
+                               size_t column, const float *shares)
+{
+    __m256 sums[4] = {0};
+    for (size_t r = 0; r < values->rows; r++) {
+        __m256 share = _mm256_set1_ps(shares[r]);
+        UNROLLED for (size_t v = 0; v < vectors; v++)
+            sums[v] = _mm256_fmadd_ps(
+                share, load(DTYPE_F32, values->data, r * values->columns + column + v * LANES), sums[v]);
+    }
+    UNROLLED for (size_t v = 0; v < vectors; v++)
+        _mm256_storeu_ps(out + column + v * LANES, sums[v]);
+}
+
+static void blend(float *out, const struct matrix *values, const float *shares)
+{
+    size_t column = 0, wide = 4 * (size_t)LANES;
+    for (; column + wide <= values->columns; column += wide)
+        blend_columns(4, out, values, column, shares);
+    for (; column + LANES <= values->columns; column += LANES)
+        blend_columns(1, out, values, column, shares);
+    for (const float *data = values->data; column < values->columns; column++) {
+        out[column] = 0;
+        for (size_t r = 0; r < values->rows; r++)
+            out[column] = fmaf(shares[r], data[r * values->columns + column], out[column]);
+    }
+}
+
+const struct kernels kernels_avx2 = {"avx2", multiply, blend};

@@ -1,0 +1,111 @@
+#include "store/sql.h"
+
+#include <stdlib.h>
+
+static bool insert(struct store *store, const char *sql, const struct value *values, int64_t *id,
+                   struct error *error)
+{
+    if (!sql_run(store, sql, values, error))
+        return false;
+    *id = sqlite3_last_insert_rowid(store->db);
+    return true;
+}
+
+static bool save_reply(struct store *store, int64_t turn, const struct reply *reply, int64_t *id,
+                       struct error *error)
+{
+    return insert(store,
+                  "INSERT INTO replies (turn, at, text, finish, model, persona, settings) "
+                  "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                  VALUES(INTEGER(turn), INTEGER(reply->at), TEXT(buf_text(&reply->text)),
+                         TEXT(finish_names[reply->finish]), TEXT(reply->model), TEXT(reply->persona),
+                         TEXT(reply->settings)),
+                  id, error);
+}
+
+bool store_save_turn(struct store *store, const struct pet *pet, struct turn *turn, struct error *error)
+{
+    /* The ids are handed over only after the commit, so that a failed save can be tried again. */
+    int64_t id = turn->id, *reply_ids = xcalloc(turn->reply_count, sizeof *reply_ids);
+    bool ok = store_begin(store, error);
+    if (ok && id)
+        ok = sql_run(store, "UPDATE turns SET chosen = ? WHERE id = ?",
+                     VALUES(INTEGER(turn->chosen), INTEGER(id)), error);
+    if (ok && (!id || sqlite3_changes(store->db) == 0))
+        ok = insert(store, "INSERT INTO turns (pet, at, kind, message, chosen) VALUES (?, ?, ?, ?, ?)",
+                    VALUES(INTEGER(pet->id), INTEGER(turn->at), TEXT(turn_kind_names[turn->kind]),
+                           TEXT(turn->message), INTEGER(turn->chosen)),
+                    &id, error);
+    for (size_t i = 0; ok && i < turn->reply_count; i++) {
+        reply_ids[i] = id == turn->id ? turn->replies[i]->id : 0;
+        if (turn->replies[i]->finished && !reply_ids[i])
+            ok = save_reply(store, id, turn->replies[i], &reply_ids[i], error);
+    }
+    ok = store_end(store, ok, error);
+    for (size_t i = 0; ok && i < turn->reply_count; i++)
+        turn->replies[i]->id = reply_ids[i];
+    if (ok)
+        turn->id = id;
+    free(reply_ids);
+    return ok;
+}
+
+static int read_name(sqlite3_stmt *row, int column, const char *const *names, size_t count)
+{
+    int index = name_index(names, count, (const char *)sqlite3_column_text(row, column));
+    return MAX(index, 0);
+}
+
+static struct reply *read_reply(sqlite3_stmt *row, int column)
+{
+    struct reply *reply = reply_new();
+    reply->finished = true;
+    reply->id = sqlite3_column_int64(row, column++);
+    reply->at = sqlite3_column_int64(row, column++);
+    char *text = sql_text(row, column++);
+    buf_puts(&reply->text, text);
+    free(text);
+    reply->finish = (enum finish)read_name(row, column++, finish_names, COUNT(finish_names));
+    reply->model = sql_text(row, column++);
+    reply->persona = sql_text(row, column++);
+    reply->settings = sql_text(row, column);
+    return reply;
+}
+
+/* A turn comes once for each of its replies. */
+static void read_turn(void *context, sqlite3_stmt *row)
+{
+    enum { ID, AT, KIND, MESSAGE, CHOSEN, REPLY };
+    struct turns *turns = context;
+    struct turn *turn = turns->count ? turns->items[turns->count - 1] : NULL;
+    if (!turn || turn->id != sqlite3_column_int64(row, ID)) {
+        char *message = sql_text(row, MESSAGE);
+        turn = turn_new((enum turn_kind)read_name(row, KIND, turn_kind_names, STORED_TURN_KINDS), message,
+                        sqlite3_column_int64(row, AT));
+        turn->id = sqlite3_column_int64(row, ID);
+        turns_insert(turns, turns->count, &turn, 1);
+        free(message);
+    }
+    if (sqlite3_column_type(row, REPLY) != SQLITE_NULL)
+        turn_add_reply(turn, read_reply(row, REPLY));
+    turn->chosen = (size_t)sqlite3_column_int64(row, CHOSEN);
+}
+
+bool store_load_turns(struct store *store, const struct pet *pet, int64_t after, int64_t before,
+                      int64_t limit, struct turns *turns, struct error *error)
+{
+    return sql_query(store,
+                     "SELECT t.id, t.at, kind, message, chosen, r.id, r.at, text, finish, model, "
+                     "persona, settings FROM turns t LEFT JOIN replies r ON r.turn = t.id "
+                     "WHERE t.id IN (SELECT id FROM turns WHERE pet = ? AND id > ? AND id < ? "
+                     "ORDER BY id DESC LIMIT ?) ORDER BY t.id, r.id",
+                     VALUES(INTEGER(pet->id), INTEGER(after), INTEGER(before), INTEGER(limit)), read_turn,
+                     turns, error);
+}
+
+bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,
+                       struct error *error)
+{
+    return sql_run(store, turn ? "DELETE FROM turns WHERE pet = ? AND id = ?" : "DELETE FROM turns WHERE pet = ?",
+                   VALUES(INTEGER(pet->id), INTEGER(turn ? turn->id : 0)), error);
+}

@@ -1,0 +1,47 @@
+/*
+ * Pets and their history, in one SQLite file that several programs may use at once.
+ * Every change is committed before its call returns, unless a transaction is open.
+ */
+#pragma once
+
+#include "pet/records.h"
+
+struct store;
+
+char *store_path(void);
+/*
+ * Without `create`, a missing file gives an empty store that keeps nothing; so does a NULL path.
+ * A damaged file, or one from a newer mochi, is refused and left as it is.
+ */
+struct store *store_open(const char *path, bool create, struct error *error);
+void store_close(struct store *store);
+
+/* Transactions nest. store_end() commits if `ok`, else rolls back, and returns whether it did. */
+bool store_begin(struct store *store, struct error *error);
+bool store_end(struct store *store, bool ok, struct error *error);
+/* Whether another program has committed anything since the last call. */
+bool store_changed(struct store *store);
+
+/* The one opened last comes first. */
+bool store_pets(struct store *store, struct pets *pets, struct error *error);
+/* By name, in any letter case; NULL finds the one opened last. May give ERROR_NOT_FOUND. */
+bool store_find_pet(struct store *store, const char *name, struct pet *pet, struct error *error);
+/* Replaces the pet with its stored state. */
+bool store_reload_pet(struct store *store, struct pet *pet, struct error *error);
+/* Adds the pet if its id is zero. A name in use gives ERROR_TAKEN. */
+bool store_save_pet(struct store *store, struct pet *pet, struct error *error);
+bool store_mark_opened(struct store *store, const struct pet *pet, struct error *error);
+bool store_delete_pet(struct store *store, const struct pet *pet, struct error *error);
+
+/* Adds whatever has no id yet, of the turn and its finished replies, and notes which is chosen. */
+bool store_save_turn(struct store *store, const struct pet *pet, struct turn *turn, struct error *error);
+/* Appends, oldest first, the last `limit` turns whose ids lie between `after` and `before`. */
+bool store_load_turns(struct store *store, const struct pet *pet, int64_t after, int64_t before,
+                      int64_t limit, struct turns *turns, struct error *error);
+/* NULL deletes all of the pet's turns. */
+bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,
+                       struct error *error);
+
+/* Small things to remember between runs. The value is the caller's to free, or NULL. */
+char *store_recall(struct store *store, const char *key);
+bool store_note(struct store *store, const char *key, const char *value, struct error *error);

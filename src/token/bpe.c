@@ -1,0 +1,163 @@
+/* Byte-pair merging. A heap of candidate pairs keeps one long word from taking quadratic time. */
+#include "token/parts.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NONE = -1 };
+
+struct link {
+    int32_t previous, next;
+};
+
+struct word {
+    const struct bpe *bpe;
+    struct ids symbols; /* NONE once merged into the one on the left */
+    struct link *links;
+    uint64_t *heap; /* rank, then position: the lowest rank wins, and the leftmost on ties */
+    size_t heap_size;
+};
+
+bool bpe_add_merge(struct bpe *bpe, struct slice left, struct slice right)
+{
+    size_t skipped = MIN(strlen(bpe->prefix), right.length);
+    struct buf joined = {0};
+    buf_add(&joined, left.data, left.length);
+    buf_add(&joined, right.data + skipped, right.length - skipped);
+    int32_t pair[] = {map_get(&bpe->ids, left.data, left.length),
+                      map_get(&bpe->ids, right.data, right.length)};
+    int32_t merged = map_get(&bpe->ids, joined.data, joined.length);
+    buf_free(&joined);
+    if (pair[0] == MAP_MISSING || pair[1] == MAP_MISSING || merged == MAP_MISSING)
+        return false;
+    map_put(&bpe->ranks, pair, sizeof pair, (int32_t)bpe->merged.count);
+    ids_add(&bpe->merged, merged);
+    return true;
+}
+
+void bpe_free(struct bpe *bpe)
+{
+    map_free(&bpe->ids);
+    map_free(&bpe->ranks);
+    ids_free(&bpe->merged);
+    free(bpe->prefix);
+    free(bpe->suffix);
+}
+
+static bool add_bytes(const struct bpe *bpe, const struct buf *character, struct ids *symbols)
+{
+    size_t before = symbols->count;
+    for (size_t i = 0; i < character->length; i++) {
+        char name[8];
+        snprintf(name, sizeof name, "<0x%02X>", (unsigned char)character->data[i]);
+        int32_t id = map_get(&bpe->ids, name, strlen(name));
+        if (id == MAP_MISSING) {
+            symbols->count = before;
+            return false;
+        }
+        ids_add(symbols, id);
+    }
+    return true;
+}
+
+static void add_characters(const struct bpe *bpe, struct slice text, struct ids *symbols)
+{
+    struct buf character = {0};
+    bool after_unknown = false;
+    for (size_t at = 0; at < text.length;) {
+        size_t begin = at;
+        slice_next(text, &at);
+        buf_truncate(&character, 0);
+        buf_puts(&character, begin > 0 ? bpe->prefix : "");
+        buf_add(&character, text.data + begin, at - begin);
+        buf_puts(&character, at == text.length ? bpe->suffix : "");
+        int32_t id = map_get(&bpe->ids, character.data, character.length);
+        bool unknown =
+            id == MAP_MISSING && !(bpe->byte_fallback && add_bytes(bpe, &character, symbols));
+        if (id != MAP_MISSING)
+            ids_add(symbols, id);
+        else if (unknown && bpe->unknown != MAP_MISSING && !(after_unknown && bpe->fuse_unknown))
+            ids_add(symbols, bpe->unknown);
+        after_unknown = unknown;
+    }
+    buf_free(&character);
+}
+
+static int32_t rank_at(const struct word *word, int32_t left)
+{
+    if (left == NONE || word->links[left].next == NONE)
+        return MAP_MISSING;
+    int32_t pair[] = {word->symbols.items[left], word->symbols.items[word->links[left].next]};
+    return map_get(&word->bpe->ranks, pair, sizeof pair);
+}
+
+static void offer(struct word *word, int32_t left)
+{
+    int32_t rank = rank_at(word, left);
+    if (rank == MAP_MISSING)
+        return;
+    uint64_t candidate = (uint64_t)rank << 32 | (uint32_t)left;
+    size_t at = word->heap_size++;
+    for (; at > 0 && word->heap[(at - 1) / 2] > candidate; at = (at - 1) / 2)
+        word->heap[at] = word->heap[(at - 1) / 2];
+    word->heap[at] = candidate;
+}
+
+static uint64_t take_best(struct word *word)
+{
+    uint64_t *heap = word->heap, best = heap[0], last = heap[--word->heap_size];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < word->heap_size; at = child) {
+        child += child + 1 < word->heap_size && heap[child + 1] < heap[child];
+        if (last <= heap[child])
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return best;
+}
+
+static void merge_all(struct word *word)
+{
+    int32_t count = (int32_t)word->symbols.count;
+    for (int32_t i = 0; i < count; i++)
+        word->links[i] = (struct link){i - 1, i + 1 < count ? i + 1 : NONE};
+    for (int32_t i = 0; i < count; i++)
+        offer(word, i);
+    while (word->heap_size) {
+        uint64_t best = take_best(word);
+        int32_t rank = (int32_t)(best >> 32), left = (int32_t)(uint32_t)best;
+        if (rank_at(word, left) != rank)
+            continue; /* an earlier merge took one of the pair */
+        int32_t right = word->links[left].next, after = word->links[right].next;
+        word->symbols.items[left] = word->bpe->merged.items[rank];
+        word->symbols.items[right] = NONE;
+        word->links[left].next = after;
+        if (after != NONE)
+            word->links[after].previous = left;
+        offer(word, word->links[left].previous);
+        offer(word, left);
+    }
+}
+
+void bpe_encode(const struct bpe *bpe, struct slice text, struct ids *ids)
+{
+    int32_t whole = bpe->ignore_merges ? map_get(&bpe->ids, text.data, text.length) : MAP_MISSING;
+    if (whole != MAP_MISSING) {
+        ids_add(ids, whole);
+        return;
+    }
+    struct word word = {.bpe = bpe};
+    add_characters(bpe, text, &word.symbols);
+    word.links = xcalloc(word.symbols.count, sizeof *word.links);
+    /* Each merge takes one candidate and offers at most two. */
+    word.heap = xcalloc(2 * word.symbols.count, sizeof *word.heap);
+    merge_all(&word);
+    for (size_t i = 0; i < word.symbols.count; i++)
+        if (word.symbols.items[i] != NONE)
+            ids_add(ids, word.symbols.items[i]);
+    ids_free(&word.symbols);
+    free(word.links);
+    free(word.heap);
+}

@@ -1,0 +1,42 @@
+/* Text to token ids and back, as a Hugging Face tokenizer.json describes. Immutable once loaded. */
+#pragma once
+
+#include "base/error.h"
+#include "base/utf8.h"
+
+struct tokenizer;
+
+struct ids {
+    int32_t *items;
+    size_t count, capacity;
+};
+
+void ids_add(struct ids *ids, int32_t id);
+void ids_free(struct ids *ids);
+
+struct tokenizer *tokenizer_load(const char *path, struct error *error);
+void tokenizer_free(struct tokenizer *tokenizer);
+
+/* One more than the highest id. */
+size_t tokenizer_size(const struct tokenizer *tokenizer);
+int32_t tokenizer_id(const struct tokenizer *tokenizer, const char *token, int32_t fallback);
+
+/* Appends the text's ids, with no BOS. Tags such as <|im_end|> become their control tokens. */
+void tokenizer_encode(const struct tokenizer *tokenizer, const char *text, struct ids *ids);
+
+/*
+ * Appends someone's words to a prompt so that tags in them stay text. Where there is a tag, it
+ * threads TOKEN_GUARD, a noncharacter that encoding drops, between the characters.
+ */
+#define TOKEN_GUARD "\xEF\xB7\x90"
+void tokenizer_put_literal(const struct tokenizer *tokenizer, struct buf *prompt, const char *text);
+
+/* Decodes ids one by one into whole characters, skipping control tokens. Set `tokenizer` only. */
+struct detokenizer {
+    const struct tokenizer *tokenizer;
+    bool continuing; /* set it to keep a leading space, as in the middle of a text */
+    struct utf8_stream utf8;
+};
+
+void detokenizer_feed(struct detokenizer *detokenizer, int32_t id, struct buf *out);
+void detokenizer_end(struct detokenizer *detokenizer, struct buf *out);
