@@ -1,0 +1,112 @@
+"""The Mochiva architecture for training, and its export in the Space's file format."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+
+@dataclass
+class Shape:
+    vocab_size: int = 12288
+    hidden_size: int = 256
+    intermediate_size: int = 704
+    num_hidden_layers: int = 5
+    num_attention_heads: int = 8
+    head_dim: int = 32
+    max_position_embeddings: int = 256
+    rope_theta: float = 10000.0
+    rms_norm_eps: float = 1e-6
+
+
+def rotate(x: Tensor, turns: Tensor) -> Tensor:
+    pairs = torch.view_as_complex(x.unflatten(-1, (-1, 2)))
+    return torch.view_as_real(pairs * turns).flatten(-2)
+
+
+class Norm(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        self.eps = shape.rms_norm_eps
+        self.scale = nn.Parameter(torch.ones(shape.hidden_size))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * (torch.rsqrt((x * x).mean(-1, keepdim=True) + self.eps) * self.scale)
+
+
+def matrices(**sizes: tuple[int, int]) -> nn.ParameterDict:
+    """Stored inputs by outputs, as in the file."""
+    return nn.ParameterDict(
+        {name: nn.Parameter(torch.randn(size) * 0.5 / size[0] ** 0.5) for name, size in sizes.items()}
+    )
+
+
+class Block(nn.Module):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+        width, inner = shape.hidden_size, shape.intermediate_size
+        heads = shape.num_attention_heads * shape.head_dim
+        self.head_dim = shape.head_dim
+        self.attn_norm, self.mlp_norm = Norm(shape), Norm(shape)
+        into = (width, heads)
+        self.attn = matrices(q_proj=into, k_proj=into, v_proj=into, o_proj=(heads, width))
+        self.mlp = matrices(gate_proj=(width, inner), up_proj=(width, inner), down_proj=(inner, width))
+
+    def forward(self, x: Tensor, turns: Tensor) -> Tensor:
+        h = self.attn_norm(x)
+        q, k, v = ((h @ self.attn[f"{n}_proj"]).unflatten(-1, (-1, self.head_dim)) for n in "qkv")
+        q, k, v = (t.transpose(1, 2) for t in (rotate(q, turns), rotate(k, turns), v))
+        mixed = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + mixed.transpose(1, 2).flatten(-2) @ self.attn["o_proj"]
+        h = self.mlp_norm(x)
+        gated = F.silu(h @ self.mlp["gate_proj"]) * (h @ self.mlp["up_proj"])
+        return x + gated @ self.mlp["down_proj"]
+
+
+class Network(nn.Module):
+    """A token's embedding is a learnt projection of fixed features plus a part of its own.
+
+    So a word that the corpus never uses still lands beside the words that mean the same.
+    """
+
+    def __init__(self, shape: Shape, features: Tensor, situations: int) -> None:
+        super().__init__()
+        self.shape = shape
+        self.features = features
+        self.projection = nn.Parameter(torch.randn(features.shape[1], shape.hidden_size) * 0.2)
+        self.own = nn.Parameter(torch.randn(shape.vocab_size, shape.hidden_size) * 0.05)
+        self.layers = nn.ModuleList(Block(shape) for _ in range(shape.num_hidden_layers))
+        self.norm = Norm(shape)
+        nn.init.constant_(self.norm.scale, 0.3)
+        # Names the situation from the middle of the stack. It only shapes training.
+        self.listener = nn.Linear(shape.hidden_size, situations)
+        half = shape.head_dim // 2
+        rates = shape.rope_theta ** (-torch.arange(half) / half)
+        angles = torch.outer(torch.arange(shape.max_position_embeddings), rates)
+        self.turns = torch.polar(torch.ones_like(angles), angles)[:, None]
+
+    def embeddings(self, ids: Tensor) -> Tensor:
+        return self.features[ids] @ self.projection + F.embedding(ids, self.own)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """From embedded rows to the last and the middle hidden states."""
+        middle = x
+        for depth, layer in enumerate(self.layers):
+            x = layer(x, self.turns[: x.shape[1]])
+            if depth == len(self.layers) // 2:
+                middle = x
+        return self.norm(x), middle
+
+    @torch.no_grad()
+    def export(self, folder: Path) -> None:
+        tensors = {"embed_tokens.weight": self.embeddings(torch.arange(self.shape.vocab_size))}
+        for name, tensor in self.named_parameters():
+            if name.startswith(("layers.", "norm.")):
+                tensors[name if name.endswith(".scale") else f"{name}.weight"] = tensor
+        save_file({k: v.half().contiguous() for k, v in tensors.items()}, folder / "model.safetensors")
+        config = {"model_type": "mochiva", **asdict(self.shape), "multi_turn": True}
+        (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n")
