@@ -10,13 +10,24 @@ AM_CFLAGS = -std=gnu11 -pthread -ffp-contract=off $(WERROR) -Wall -Wextra -Wshad
 bin_PROGRAMS = mochi
 mochi_SOURCES = src/main.c
 noinst_LIBRARIES = src/libmochi.a
-include src/sources.am
-
-# An instruction set gets a library of its own, so that its flags reach no other code.
-if HAVE_AVX2
-noinst_LIBRARIES += src/libavx2.a
-src_libavx2_a_SOURCES = src/kernel/avx2.c
-src_libavx2_a_CFLAGS = $(AM_CFLAGS) -mavx2 -mfma -mf16c
-endif
+src_libmochi_a_SOURCES =
+# A folder uses only those before it.
+include src/base/sources.am
+include src/format/sources.am
+include src/kernel/sources.am
+include src/token/sources.am
+include src/net/sources.am
+include src/engine/sources.am
+include src/hub/sources.am
+include src/backend/sources.am
+include src/pet/sources.am
+include src/store/sources.am
+include src/core/sources.am
+include src/cli/sources.am
+include src/ui/sources.am
 
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS) $(LIBINTL)
+
+EXTRA_DIST = bootstrap
+include data/data.am
+include tests/tests.am

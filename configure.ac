@@ -6,6 +6,7 @@ AC_CONFIG_MACRO_DIR([.build-aux/m4])
 AC_CONFIG_HEADERS([src/config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS

@@ -10,7 +10,8 @@
 
 enum { EXIT_USAGE = 2 };
 
-#define REPLY_GROUPS (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_HISTORY)
+#define REPLY_GROUPS                                                                               \
+    (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_HISTORY)
 
 static void collect(void *notices, const char *message)
 {
@@ -31,16 +32,20 @@ static bool run_chat(struct invocation *invocation, struct error *error)
 
 static const struct cli_command commands[] = {
     {"", "", N_("open the chat"), 0, 0, REPLY_GROUPS | GROUP_SCREEN, run_chat},
-    {"say", "[TEXT]", N_("print one reply; reads stdin without TEXT"), 0, SIZE_MAX, REPLY_GROUPS | GROUP_JSON | GROUP_SAY, cli_say},
+    {"say", "[TEXT]", N_("print one reply; reads stdin without TEXT"), 0, SIZE_MAX,
+     REPLY_GROUPS | GROUP_JSON | GROUP_SAY, cli_say},
     {"new", "NAME", N_("adopt a pet"), 1, 1, GROUP_PERSONA | GROUP_MOOD, cli_new},
     {"pets", "", N_("list your pets"), 0, 0, GROUP_JSON, cli_pets},
-    {"status", "[NAME]", N_("how a pet is"), 0, 1, GROUP_PET | GROUP_JSON | GROUP_STATUS, cli_status},
+    {"status", "[NAME]", N_("how a pet is"), 0, 1, GROUP_PET | GROUP_JSON | GROUP_STATUS,
+     cli_status},
     {"care", "ACTION", N_("feed, play, hug or nap"), 1, 1, REPLY_GROUPS | GROUP_JSON, cli_care},
     {"rename", "NAME NEW", N_("rename a pet"), 2, 2, 0, cli_rename},
     {"delete", "NAME", N_("delete a pet, after asking"), 1, 1, GROUP_DELETE, cli_delete},
     {"personas", "", N_("list the personas"), 0, 0, 0, cli_personas},
-    {"export", "[FILE]", N_("write out a pet, or a persona"), 0, 1, GROUP_PET | GROUP_PERSONA | GROUP_EXPORT, cli_export},
-    {"import", "FILE", N_("read in a pet, a persona or a character card"), 1, 1, GROUP_IMPORT, cli_import},
+    {"export", "[FILE]", N_("write out a pet, or a persona"), 0, 1,
+     GROUP_PET | GROUP_PERSONA | GROUP_EXPORT, cli_export},
+    {"import", "FILE", N_("read in a pet, a persona or a character card"), 1, 1, GROUP_IMPORT,
+     cli_import},
     {"pull", "MODEL", N_("download owner/name from the hub"), 1, 1, GROUP_MODEL, cli_pull},
     {0},
 };
@@ -54,7 +59,8 @@ static bool run(struct invocation *invocation, struct error *error)
     }
     if (options->version)
         return puts(PACKAGE " " VERSION) >= 0 || fail_errno(error, _("standard output"));
-    if (!options_load(options, &(struct watcher){.notice = collect, .context = &invocation->warnings}, error))
+    if (!options_load(
+            options, &(struct watcher){.notice = collect, .context = &invocation->warnings}, error))
         return false;
     /* The screen would cover them, so it shows them itself. */
     bool on_screen = invocation->command == commands && wants_screen(options);

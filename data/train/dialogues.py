@@ -75,7 +75,9 @@ class Dialogues:
             return str(rng.randint(2, 30))
         roll = rng.random()
         if slot in PROPER_NOUNS:
-            value = rng.choice(self.corpus.pools[slot]) if roll < 0.65 else self.invent_word().title()
+            value = (
+                rng.choice(self.corpus.pools[slot]) if roll < 0.65 else self.invent_word().title()
+            )
             return value.lower() if rng.random() < 0.15 else value
         if slot in ("snack", "activity") or roll < 0.7:
             return rng.choice(self.corpus.pools[slot])
@@ -96,7 +98,9 @@ class Dialogues:
         if rng.random() < 0.3:
             state.memory["self"] = self.slot_value("pet")
         if rng.random() < 0.1:
-            state.memory.update({f: self.slot_value(f) for f in rng.sample(FACTS, rng.randint(1, 3))})
+            state.memory.update(
+                {f: self.slot_value(f) for f in rng.sample(FACTS, rng.randint(1, 3))}
+            )
         return state
 
     def felt(self, state: State) -> list[str]:

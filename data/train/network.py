@@ -41,7 +41,10 @@ class Norm(nn.Module):
 def matrices(**sizes: tuple[int, int]) -> nn.ParameterDict:
     """Stored inputs by outputs, as in the file."""
     return nn.ParameterDict(
-        {name: nn.Parameter(torch.randn(size) * 0.5 / size[0] ** 0.5) for name, size in sizes.items()}
+        {
+            name: nn.Parameter(torch.randn(size) * 0.5 / size[0] ** 0.5)
+            for name, size in sizes.items()
+        }
     )
 
 
@@ -54,7 +57,9 @@ class Block(nn.Module):
         self.attn_norm, self.mlp_norm = Norm(shape), Norm(shape)
         into = (width, heads)
         self.attn = matrices(q_proj=into, k_proj=into, v_proj=into, o_proj=(heads, width))
-        self.mlp = matrices(gate_proj=(width, inner), up_proj=(width, inner), down_proj=(inner, width))
+        self.mlp = matrices(
+            gate_proj=(width, inner), up_proj=(width, inner), down_proj=(inner, width)
+        )
 
     def forward(self, x: Tensor, turns: Tensor) -> Tensor:
         h = self.attn_norm(x)
@@ -107,6 +112,8 @@ class Network(nn.Module):
         for name, tensor in self.named_parameters():
             if name.startswith(("layers.", "norm.")):
                 tensors[name if name.endswith(".scale") else f"{name}.weight"] = tensor
-        save_file({k: v.half().contiguous() for k, v in tensors.items()}, folder / "model.safetensors")
+        save_file(
+            {k: v.half().contiguous() for k, v in tensors.items()}, folder / "model.safetensors"
+        )
         config = {"model_type": "mochiva", **asdict(self.shape), "multi_turn": True}
         (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n")

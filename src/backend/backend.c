@@ -23,7 +23,10 @@ bool backend_spec_needs_download(const struct backend_spec *spec)
     return missing;
 }
 
-#define STRINGS_OF(spec) {&(spec)->model, &(spec)->revision, &(spec)->remote, &(spec)->api_key}
+#define STRINGS_OF(spec)                                                                           \
+    {                                                                                              \
+        &(spec)->model, &(spec)->revision, &(spec)->remote, &(spec)->api_key                       \
+    }
 
 struct backend_spec backend_spec_copy(const struct backend_spec *spec)
 {
@@ -45,7 +48,8 @@ void backend_spec_free(struct backend_spec *copy)
 struct backend *backend_open(const struct backend_spec *spec, const struct watcher *watcher,
                              struct error *error)
 {
-    struct backend *backend = spec->remote ? space_open(spec, error) : local_open(spec, watcher, error);
+    struct backend *backend =
+        spec->remote ? space_open(spec, error) : local_open(spec, watcher, error);
     if (backend)
         backend->name = xstrdup(backend_spec_name(spec));
     return backend;

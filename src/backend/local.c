@@ -175,12 +175,14 @@ struct backend *local_open(const struct backend_spec *spec, const struct watcher
     free(folder);
     if (!model)
         return NULL;
-    size_t context = MIN(spec->context ? (size_t)spec->context : DEFAULT_CONTEXT, model->shape.positions);
+    size_t context =
+        MIN(spec->context ? (size_t)spec->context : DEFAULT_CONTEXT, model->shape.positions);
     struct local *local = xcalloc(1, sizeof *local);
     local->backend.ops = &ops;
-    local->backend.abilities = (struct abilities){.history = model->multi_turn,
-                                                  .custom_style = model->chat_format != CHAT_MOCHIVA,
-                                                  .context = context};
+    local->backend.abilities =
+        (struct abilities){.history = model->multi_turn,
+                           .custom_style = model->chat_format != CHAT_MOCHIVA,
+                           .context = context};
     local->model = model;
     local->session = session_new(model, context, spec->threads, error);
     if (local->session)

@@ -15,10 +15,12 @@ enum { DEFAULT_TIMEOUT = 60, DEFAULT_WAKE_TIMEOUT = 600, LONGEST_PAUSE = 5 };
 
 bool remote_init(struct remote *remote, const struct backend_spec *spec, struct error *error)
 {
-    *remote = (struct remote){.timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_TIMEOUT,
-                              .wake_timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_WAKE_TIMEOUT};
+    *remote =
+        (struct remote){.timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_TIMEOUT,
+                        .wake_timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_WAKE_TIMEOUT};
     set_string(&remote->api_key, spec->api_key);
-    char *address = xstrdup(spec->remote + (starts_with(spec->remote, SPACE_PAGE) ? strlen(SPACE_PAGE) : 0));
+    char *address =
+        xstrdup(spec->remote + (starts_with(spec->remote, SPACE_PAGE) ? strlen(SPACE_PAGE) : 0));
     while (ends_with(address, "/"))
         address[strlen(address) - 1] = '\0';
     *(hub_is_repo_id(address) ? &remote->space : &remote->url) = address;
@@ -92,10 +94,13 @@ static bool explain_refusal(const struct remote *remote, const struct http_respo
 {
     long status = response->status;
     if (status == 401 || status == 403)
-        return fail(error, _("%s refused access (status %ld); set HF_TOKEN or --api-key"), remote->url, status);
+        return fail(error, _("%s refused access (status %ld); set HF_TOKEN or --api-key"),
+                    remote->url, status);
     if (status == 404)
-        return fail(error, _("%s has no mochi server (status 404); check the address, or set "
-                             "HF_TOKEN if the Space is private"), remote->url);
+        return fail(error,
+                    _("%s has no mochi server (status 404); check the address, or set "
+                      "HF_TOKEN if the Space is private"),
+                    remote->url);
     cJSON *body = json_parse(buf_text(&response->body), response->body.length, error);
     struct buf details = {0};
     put_details(&details, body);
@@ -120,7 +125,8 @@ static bool may_wake(const struct remote *remote, const struct http_response *re
     bool hopeless = stage && (ends_with(stage, "_ERROR") || same(stage, "PAUSED") ||
                               same(stage, "NO_APP_FILE") || same(stage, "DELETING"));
     if (hopeless)
-        fail(error, _("the Space %s cannot start (%s); only its owner can mend that"), remote->space, stage);
+        fail(error, _("the Space %s cannot start (%s); only its owner can mend that"),
+             remote->space, stage);
     free(stage);
     return !hopeless;
 }
@@ -130,7 +136,8 @@ struct relay {
     void *context;
 };
 
-static bool relay(void *context, const struct http_response *response, const char *bytes, size_t length)
+static bool relay(void *context, const struct http_response *response, const char *bytes,
+                  size_t length)
 {
     const struct relay *to = context;
     return !is_html(response) && to->receive(to->context, bytes, length);
@@ -150,8 +157,9 @@ static bool post_until_awake(const struct remote *remote, const struct http_requ
             return ok;
         double left = give_up - steady_seconds();
         if (left <= 0)
-            return fail_as(error, ERROR_UNREACHABLE, _("timed out: %s did not wake within %g seconds"),
-                           remote->url, remote->wake_timeout);
+            return fail_as(error, ERROR_UNREACHABLE,
+                           _("timed out: %s did not wake within %g seconds"), remote->url,
+                           remote->wake_timeout);
         if (tries == 0)
             watcher_notice(watcher, _("waking the server; this can take a few minutes"));
         if (!watcher_sleep(watcher, MIN(left, MIN(0.25 * (tries + 1), LONGEST_PAUSE)), error))
@@ -159,8 +167,9 @@ static bool post_until_awake(const struct remote *remote, const struct http_requ
     }
 }
 
-bool remote_post(struct remote *remote, const char *path, const char *json, remote_receiver *receive,
-                 void *context, const struct watcher *watcher, struct error *error)
+bool remote_post(struct remote *remote, const char *path, const char *json,
+                 remote_receiver *receive, void *context, const struct watcher *watcher,
+                 struct error *error)
 {
     if (!remote->url)
         remote->url = ask_hub(remote, "host", "host", watcher);
@@ -170,8 +179,12 @@ bool remote_post(struct remote *remote, const char *path, const char *json, remo
         remote->url = guess_host(remote->space);
     char *url = xprintf("%s%s", remote->url, ends_with(remote->url, path) ? "" : path);
     char *key = remote->api_key ? xstrdup(remote->api_key) : hub_token_for(url);
-    struct http_request request = {.url = url, .json = json, .bearer = key, .timeout = remote->timeout,
-                                   .receive = relay, .context = &(struct relay){receive, context}};
+    struct http_request request = {.url = url,
+                                   .json = json,
+                                   .bearer = key,
+                                   .timeout = remote->timeout,
+                                   .receive = relay,
+                                   .context = &(struct relay){receive, context}};
     bool ok = post_until_awake(remote, &request, watcher, error);
     free(key);
     free(url);

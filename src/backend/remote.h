@@ -19,5 +19,6 @@ void remote_free(struct remote *remote);
 typedef bool remote_receiver(void *context, const char *bytes, size_t length);
 
 /* Posts JSON to a path, waits for a sleeping server, and streams the body of its success. */
-bool remote_post(struct remote *remote, const char *path, const char *json, remote_receiver *receive,
-                 void *context, const struct watcher *watcher, struct error *error);
+bool remote_post(struct remote *remote, const char *path, const char *json,
+                 remote_receiver *receive, void *context, const struct watcher *watcher,
+                 struct error *error);

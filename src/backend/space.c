@@ -41,7 +41,8 @@ static char *request_body(const struct request *request)
     cJSON_AddNumberToObject(body, "max_new_tokens", CLAMP(sampling->max_tokens, 1, 1024));
     cJSON_AddNumberToObject(body, "temperature", CLAMP(sampling->temperature, 0.01, 2));
     cJSON_AddNumberToObject(body, "top_p", sampling->top_p);
-    cJSON_AddNumberToObject(body, "top_k", sampling->temperature < 1e-4 ? 1 : MIN(sampling->top_k, 500));
+    cJSON_AddNumberToObject(body, "top_k",
+                            sampling->temperature < 1e-4 ? 1 : MIN(sampling->top_k, 500));
     cJSON_AddNumberToObject(body, "repetition_penalty", CLAMP(sampling->repetition_penalty, 1, 3));
     char *text = json_print(body, false);
     cJSON_Delete(body);
@@ -100,13 +101,16 @@ static bool generate(struct backend *backend, const struct request *request,
         return false;
     struct stream stream = {.sse = {take_event, .context = &stream},
                             .filter = {mochiva_stops, .dropped = MOCHIVA_REPLY_TAG},
-                            .watcher = watcher, .outcome = outcome, .error = error,
+                            .watcher = watcher,
+                            .outcome = outcome,
+                            .error = error,
                             .started = steady_seconds()};
     char *body = request_body(request);
     bool ok = remote_post(&space->remote, "/generate", body, take_bytes, &stream, watcher, error);
     if (ok && !stream.done && !stream.failed)
-        fail(error, stream.sse.too_long ? _("the server's reply does not end")
-                                        : _("the reply is incomplete: the server hung up before its end"));
+        fail(error, stream.sse.too_long
+                        ? _("the server's reply does not end")
+                        : _("the reply is incomplete: the server hung up before its end"));
     free(body);
     buf_free(&stream.filter.held);
     sse_free(&stream.sse);

@@ -7,7 +7,8 @@
 enum { KEYVALUE_FILE_LIMIT = 4 << 20 };
 
 /* The key is in lower case, with "-" for "_" and spaces. The value has lost its quotes. */
-typedef bool keyvalue_reader(void *context, const char *key, const char *value, struct error *error);
+typedef bool keyvalue_reader(void *context, const char *key, const char *value,
+                             struct error *error);
 
 struct keyvalue_format {
     keyvalue_reader *read;

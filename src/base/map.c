@@ -55,7 +55,8 @@ void map_put(struct map *map, const void *key, size_t length, int32_t value)
 
 int32_t map_get(const struct map *map, const void *key, size_t length)
 {
-    const struct map_slot *slot = map->count ? find(map, hash_bytes(key, length), key, length) : NULL;
+    const struct map_slot *slot =
+        map->count ? find(map, hash_bytes(key, length), key, length) : NULL;
     return slot && slot->hash ? slot->value : MAP_MISSING;
 }
 

@@ -8,12 +8,15 @@
 #include <string.h>
 
 /* Reads the flag at words[*at], and its value, and leaves *at on the last word used. */
-static bool parse_flag(struct options *options, const struct strings *words, size_t *at, struct error *error)
+static bool parse_flag(struct options *options, const struct strings *words, size_t *at,
+                       struct error *error)
 {
     char *word = words->items[*at], *value = strchr(word, '=');
     if (value)
         *value++ = '\0';
-    const char *name = same(word, "-h") ? "help" : same(word, "-V") ? "version" : word + strspn(word, "-");
+    const char *name = same(word, "-h")   ? "help"
+                       : same(word, "-V") ? "version"
+                                          : word + strspn(word, "-");
     bool negated = starts_with(name, "no-");
     const struct option_row *row = option_find(name + (negated ? strlen("no-") : 0));
     if (!row || (negated && (row->type != OPTION_SWITCH || value))) {
@@ -37,14 +40,16 @@ static bool find_command(struct invocation *invocation, const struct cli_command
         invocation->options.help = true;
         return true;
     }
-    fail_as(error, ERROR_USAGE, _("there is no command \"%s\"; to talk, use `mochi say TEXT`"), name);
+    fail_as(error, ERROR_USAGE, _("there is no command \"%s\"; to talk, use `mochi say TEXT`"),
+            name);
     for (const struct cli_command *command = commands + 1; command->name; command++) {
         if (same(name, command->name)) {
             invocation->command = command;
             return true;
         }
         if (looks_like(name, command->name))
-            fail_as(error, ERROR_USAGE, _("there is no command \"%s\"; did you mean \"%s\"?"), name, command->name);
+            fail_as(error, ERROR_USAGE, _("there is no command \"%s\"; did you mean \"%s\"?"), name,
+                    command->name);
     }
     return false;
 }
@@ -71,8 +76,8 @@ static bool is_flag(const char *word)
     return name > word && ((*name >= 'a' && *name <= 'z') || same(word, "-V"));
 }
 
-bool cli_parse(struct invocation *invocation, const struct cli_command *commands, int argc, char **argv,
-               struct error *error)
+bool cli_parse(struct invocation *invocation, const struct cli_command *commands, int argc,
+               char **argv, struct error *error)
 {
     *invocation = (struct invocation){.command = commands};
     options_init(&invocation->options);
@@ -92,7 +97,8 @@ bool cli_parse(struct invocation *invocation, const struct cli_command *commands
             strings_add(&invocation->arguments, xstrdup(word));
     }
     strings_free(&words);
-    return ok && (invocation->options.help || invocation->options.version || check_usage(invocation, error));
+    return ok && (invocation->options.help || invocation->options.version ||
+                  check_usage(invocation, error));
 }
 
 static void print_row(const char *prefix, const char *name, const char *value, const char *help)
@@ -124,9 +130,11 @@ void cli_help(const struct cli_command *commands, const struct cli_command *comm
     }
     printf("%s\n\n", _("mochi: a small companion that lives in your terminal"));
     for (; command->name; command++)
-        print_row(*command->name ? "mochi " : "mochi", command->name, command->arguments, command->help);
+        print_row(*command->name ? "mochi " : "mochi", command->name, command->arguments,
+                  command->help);
     print_options(commands->groups & ~(unsigned)GROUP_SAMPLING);
     printf("\n%s\n", _("Examples:"));
     puts("  mochi --persona cocoa\n  mochi say --persona lemon --hunger 0.9 \"how are you?\"");
-    printf("\n%s\n", _("`mochi say --help` adds the sampling options; `man mochi` has everything."));
+    printf("\n%s\n",
+           _("`mochi say --help` adds the sampling options; `man mochi` has everything."));
 }

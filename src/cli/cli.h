@@ -21,8 +21,8 @@ struct cli_command {
 };
 
 /* `commands` ends with a NULL name, and its first entry is the default. */
-bool cli_parse(struct invocation *invocation, const struct cli_command *commands, int argc, char **argv,
-               struct error *error);
+bool cli_parse(struct invocation *invocation, const struct cli_command *commands, int argc,
+               char **argv, struct error *error);
 void cli_help(const struct cli_command *commands, const struct cli_command *command);
 
 cli_handler cli_say, cli_care, cli_pull, cli_plain;

@@ -68,7 +68,8 @@ static void show_progress(void *unused, const struct progress *progress)
 
 struct watcher console_watcher(void)
 {
-    return (struct watcher){.notice = console_notice, .progress = show_progress, .cancel = &console_cancel};
+    return (struct watcher){
+        .notice = console_notice, .progress = show_progress, .cancel = &console_cancel};
 }
 
 static void note_signal(int number)

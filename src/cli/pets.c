@@ -19,11 +19,14 @@ bool cli_new(struct invocation *invocation, struct error *error)
     if (!name_check(name, error))
         return false;
     struct watcher watcher = console_watcher();
-    struct persona *persona = persona_find(options->persona ? options->persona : DEFAULT_PERSONA, &watcher);
+    struct persona *persona =
+        persona_find(options->persona ? options->persona : DEFAULT_PERSONA, &watcher);
     struct pet pet = pet_new(name, persona, options);
     struct store *store = open_user_store(true, error);
-    bool ok = store && store_end(store, store_begin(store, error) && store_save_pet(store, &pet, error) &&
-                                            store_mark_opened(store, &pet, error), error);
+    bool ok = store && store_end(store,
+                                 store_begin(store, error) && store_save_pet(store, &pet, error) &&
+                                     store_mark_opened(store, &pet, error),
+                                 error);
     if (ok)
         console_print(stdout, _("%s is here (%s). Run `mochi` to say hello.\n"), name, pet.persona);
     store_close(store);
@@ -71,10 +74,15 @@ static void print_pet(const struct pet *pet, bool with_origin, bool with_bars)
         if (with_bars) {
             buf_printf(&out, "\n%-10s ", _(stat_names[stat]));
             for (int cell = 0; cell < BAR_CELLS; cell++)
-                buf_puts(&out, cell + 0.5 < stats[stat] * BAR_CELLS ? (unicode ? "█" : "#") : (unicode ? "░" : "."));
+                buf_puts(&out, cell + 0.5 < stats[stat] * BAR_CELLS ? (unicode ? "█" : "#")
+                                                                    : (unicode ? "░" : "."));
             buf_printf(&out, " %.2f", stats[stat]);
         }
-        buf_printf(&out, "%s %s", with_bars ? "" : stat ? "," : ":", _(stat_word(stat, stats[stat])));
+        buf_printf(&out, "%s %s",
+                   with_bars ? ""
+                   : stat    ? ","
+                             : ":",
+                   _(stat_word(stat, stats[stat])));
     }
     console_print(stdout, "%s\n", out.data);
     buf_free(&out);
@@ -146,10 +154,12 @@ bool cli_rename(struct invocation *invocation, struct error *error)
 static bool confirm_deletion(const struct pet *pet, struct error *error)
 {
     if (!isatty(STDIN_FILENO))
-        return fail_as(error, ERROR_USAGE, _("deleting %s cannot be undone; add --yes to go ahead"), pet->name);
+        return fail_as(error, ERROR_USAGE, _("deleting %s cannot be undone; add --yes to go ahead"),
+                       pet->name);
     console_print(stderr, _("Delete %s and all its messages for good? [y/N] "), pet->name);
     char answer[16] = "";
-    if (fgets(answer, sizeof answer, stdin) && (same_folded(trim(answer), "y") || same_folded(trim(answer), "yes")))
+    if (fgets(answer, sizeof answer, stdin) &&
+        (same_folded(trim(answer), "y") || same_folded(trim(answer), "yes")))
         return true;
     return fail(error, _("%s stays"), pet->name);
 }
@@ -159,7 +169,8 @@ bool cli_delete(struct invocation *invocation, struct error *error)
     struct store *store = open_user_store(false, error);
     struct pet pet = {0};
     bool ok = store && store_find_pet(store, invocation->arguments.items[0], &pet, error) &&
-              (invocation->options.yes || confirm_deletion(&pet, error)) && store_delete_pet(store, &pet, error);
+              (invocation->options.yes || confirm_deletion(&pet, error)) &&
+              store_delete_pet(store, &pet, error);
     pet_clear(&pet);
     store_close(store);
     return ok;

@@ -126,7 +126,8 @@ COMMAND(run_status)
     console_print(stdout, "%s, %s", companion->pet.name, companion->persona->name);
     for (int stat = 0; stat < STAT_COUNT; stat++) {
         double value = companion_stat(companion, stat);
-        console_print(stdout, "; %s %.2f, %s", _(stat_names[stat]), value, _(stat_word(stat, value)));
+        console_print(stdout, "; %s %.2f, %s", _(stat_names[stat]), value,
+                      _(stat_word(stat, value)));
     }
     console_print(stdout, "; %s\n", chat->brain.name ? chat->brain.name : _("no model"));
     return true;
@@ -150,7 +151,8 @@ COMMAND(run_prompt)
 static const struct command plain_commands[] = {
     {"help", NULL, N_("list the commands"), .run = run_help},
     {"status", NULL, N_("how the pet is"), .run = run_status},
-    {"compare", "[SLIDER] [TEXT]", N_("one message across the personas, or along a slider"), .run = run_compare},
+    {"compare", "[SLIDER] [TEXT]", N_("one message across the personas, or along a slider"),
+     .run = run_compare},
     {"prompt", "[TEXT]", N_("show the exact prompt"), .run = run_prompt},
     {0},
 };
@@ -183,7 +185,8 @@ bool cli_plain(struct invocation *invocation, struct error *error)
 {
     struct plain plain = {0};
     console_catch_signals();
-    struct chat_listener listener = {print_notice, print_notice, NULL, print_text, print_end, &plain};
+    struct chat_listener listener = {print_notice, print_notice, NULL,
+                                     print_text,   print_end,    &plain};
     struct chat *chat = plain.chat = chat_new(&invocation->options, listener, error);
     if (!chat)
         return false;

@@ -9,7 +9,8 @@ bool cli_pull(struct invocation *invocation, struct error *error)
 {
     const struct options *options = &invocation->options;
     const char *repo = invocation->arguments.items[0], *revision = options->backend.revision;
-    if (option_source(options, &options->backend.revision) != FROM_FLAG && !same(repo, options->backend.model))
+    if (option_source(options, &options->backend.revision) != FROM_FLAG &&
+        !same(repo, options->backend.model))
         revision = NULL;
     struct watcher watcher = console_watcher();
     console_catch_signals();

@@ -32,7 +32,8 @@ static char *read_message(const struct strings *arguments, bool raw, struct erro
     bool ok = fd_read_all(STDIN_FILENO, _("standard input"), MESSAGE_LIMIT, &text, error);
     char *message = ok ? text_from_bytes(buf_text(&text), text.length) : NULL;
     buf_free(&text);
-    for (size_t length = message ? strlen(message) : 0; !raw && length && message[length - 1] == '\n';)
+    for (size_t length = message ? strlen(message) : 0;
+         !raw && length && message[length - 1] == '\n';)
         message[--length] = '\0';
     return message;
 }
@@ -60,7 +61,8 @@ static void print_json(const struct reply *reply, const struct outcome *outcome)
     console_json(json);
 }
 
-static bool answer(struct saying *saying, struct turn *turn, const struct request *request, struct error *error)
+static bool answer(struct saying *saying, struct turn *turn, const struct request *request,
+                   struct error *error)
 {
     struct watcher watcher = console_watcher();
     watcher.text = take_text;
@@ -77,11 +79,13 @@ static bool answer(struct saying *saying, struct turn *turn, const struct reques
     else if (ok || reply->text.length)
         console_print(stdout, "\n");
     if (outcome.dropped_turns && isatty(STDERR_FILENO) && !same(reply->model, BUILTIN_MODEL))
-        watcher_notice(&watcher, _("the oldest %zu exchanges did not fit the context"), outcome.dropped_turns);
+        watcher_notice(&watcher, _("the oldest %zu exchanges did not fit the context"),
+                       outcome.dropped_turns);
     return ok;
 }
 
-static bool converse(struct saying *saying, const char *message, enum life_event event, struct error *error)
+static bool converse(struct saying *saying, const char *message, enum life_event event,
+                     struct error *error)
 {
     struct companion *companion = &saying->companion;
     const struct options *options = companion->options;
@@ -127,7 +131,8 @@ bool cli_say(struct invocation *invocation, struct error *error)
         stored = false;
         visit_end(&saying.companion);
         if (ok)
-            watcher_notice(&saying.companion.watcher, _("this chat is not being saved: %s"), error->message);
+            watcher_notice(&saying.companion.watcher, _("this chat is not being saved: %s"),
+                           error->message);
     }
     if (ok && !stored)
         visit_stray(&saying.companion, options, NULL);
@@ -144,12 +149,15 @@ bool cli_care(struct invocation *invocation, struct error *error)
     while (event < CARE_COUNT && !same_folded(name, cares[event].name))
         event++;
     if (event == CARE_COUNT)
-        return fail_as(error, ERROR_USAGE, _("care takes feed, play, hug or nap, not \"%s\""), name);
+        return fail_as(error, ERROR_USAGE, _("care takes feed, play, hug or nap, not \"%s\""),
+                       name);
     struct saying saying = {0};
     bool ok = visit_pet(&saying.companion, &invocation->options, invocation->options.pet, error) &&
               converse(&saying, cares[event].message, event, error);
     if (ok && saying.companion.pet.tweak.frozen)
-        console_notice(NULL, _("the sliders are frozen, so they do not show it; /freeze in the chat frees them"));
+        console_notice(
+            NULL,
+            _("the sliders are frozen, so they do not show it; /freeze in the chat frees them"));
     visit_end(&saying.companion);
     return ok;
 }

@@ -29,9 +29,11 @@ static char *export_persona(const char *name, const char *format, struct error *
     struct persona *persona = persona_find(name, &watcher);
     char *text = NULL;
     if (persona->origin == PERSONA_UNKNOWN)
-        fail_as(error, ERROR_NOT_FOUND, _("there is no persona \"%s\"; `mochi personas` lists them"), name);
+        fail_as(error, ERROR_NOT_FOUND,
+                _("there is no persona \"%s\"; `mochi personas` lists them"), name);
     else
-        text = same(format, "persona") ? persona_format(persona) : print_and_free(card_write(persona));
+        text =
+            same(format, "persona") ? persona_format(persona) : print_and_free(card_write(persona));
     persona_free(persona);
     return text;
 }
@@ -44,13 +46,15 @@ static char *export_pet(const struct options *options, struct error *error)
     char *text = NULL;
     if (ok && (same(options->format, "card") || same(options->format, "persona"))) {
         text = export_persona(archive.pet.persona, options->format, error);
-    } else if (ok && store_load_turns(store, &archive.pet, 0, INT64_MAX, -1, &archive.turns, error)) {
+    } else if (ok &&
+               store_load_turns(store, &archive.pet, 0, INT64_MAX, -1, &archive.turns, error)) {
         struct persona *persona = persona_find(archive.pet.persona, &(struct watcher){0});
         if (persona->origin == PERSONA_CUSTOM)
             archive.persona = persona;
         else
             persona_free(persona);
-        text = same(options->format, "markdown") ? archive_markdown(&archive) : print_and_free(archive_write(&archive));
+        text = same(options->format, "markdown") ? archive_markdown(&archive)
+                                                 : print_and_free(archive_write(&archive));
     }
     archive_free(&archive);
     store_close(store);
@@ -65,8 +69,10 @@ bool cli_export(struct invocation *invocation, struct error *error)
         return fail(error, _("%s exists already; choose another name, or redirect with >"), path);
     bool wants_persona = option_source(options, &options->persona) == FROM_FLAG;
     if (wants_persona && same(options->format, "markdown"))
-        return fail_as(error, ERROR_USAGE, _("a persona has no transcript; use --pet with --format markdown"));
-    char *text = wants_persona ? export_persona(options->persona, options->format, error) : export_pet(options, error);
+        return fail_as(error, ERROR_USAGE,
+                       _("a persona has no transcript; use --pet with --format markdown"));
+    char *text = wants_persona ? export_persona(options->persona, options->format, error)
+                               : export_pet(options, error);
     bool ok = text && (same(path, "-") || file_write(path, text, 0600, error));
     if (ok && same(path, "-"))
         fputs(text, stdout);
@@ -87,7 +93,8 @@ static bool import_persona(struct persona *persona, const char *name, struct err
     bool ok = persona && (!name || persona_set(persona, "name", name, error)) &&
               (persona_save(persona, false, error) || suggest_name(error));
     if (ok)
-        console_print(stdout, _("The persona %s is here. Try `mochi --persona \"%s\"`.\n"), persona->name, persona->name);
+        console_print(stdout, _("The persona %s is here. Try `mochi --persona \"%s\"`.\n"),
+                      persona->name, persona->name);
     persona_free(persona);
     return ok;
 }
@@ -101,7 +108,8 @@ static bool settle_persona(struct archive *archive, struct error *error)
     for (int copy = 2; ok && !settled; copy++) {
         struct persona *present = persona_find(persona->name, &(struct watcher){0});
         char *ours = persona_format(persona), *theirs = persona_format(present);
-        settled = present->origin == PERSONA_UNKNOWN ? (ok = persona_save(persona, false, error)) : same(ours, theirs);
+        settled = present->origin == PERSONA_UNKNOWN ? (ok = persona_save(persona, false, error))
+                                                     : same(ours, theirs);
         if (!settled) {
             free(persona->name);
             persona->name = xprintf("%s %d", base, copy);
@@ -117,7 +125,8 @@ static bool settle_persona(struct archive *archive, struct error *error)
 
 static bool store_archive(struct store *store, struct archive *archive, struct error *error)
 {
-    bool ok = store_begin(store, error) && (store_save_pet(store, &archive->pet, error) || suggest_name(error));
+    bool ok = store_begin(store, error) &&
+              (store_save_pet(store, &archive->pet, error) || suggest_name(error));
     for (size_t i = 0; ok && i < archive->turns.count; i++)
         ok = store_save_turn(store, &archive->pet, archive->turns.items[i], error);
     if (ok && archive->persona)
@@ -135,7 +144,9 @@ static bool import_pet(const cJSON *json, const char *name, struct error *error)
     struct store *store = ok ? open_user_store(true, error) : NULL;
     ok = store && store_archive(store, &archive, error);
     if (ok)
-        console_print(stdout, ngettext("%s is here, with %zu exchange.\n", "%s is here, with %zu exchanges.\n", archive.turns.count),
+        console_print(stdout,
+                      ngettext("%s is here, with %zu exchange.\n",
+                               "%s is here, with %zu exchanges.\n", archive.turns.count),
                       archive.pet.name, archive.turns.count);
     store_close(store);
     archive_free(&archive);
@@ -145,8 +156,9 @@ static bool import_pet(const cJSON *json, const char *name, struct error *error)
 static bool import_json(cJSON *json, const char *name, struct error *error)
 {
     struct watcher watcher = console_watcher();
-    bool ok = json && (is_archive(json) ? import_pet(json, name, error)
-                                        : import_persona(card_read(json, &watcher, error), name, error));
+    bool ok =
+        json && (is_archive(json) ? import_pet(json, name, error)
+                                  : import_persona(card_read(json, &watcher, error), name, error));
     cJSON_Delete(json);
     return ok;
 }
@@ -157,12 +169,15 @@ static bool import_text(char *text, const char *path, const char *name, struct e
     if (*start == '{' || *start == '[')
         return import_json(json_parse(text, strlen(text), error), name, error);
     /* Almost any text parses as a persona with defaults, so a style is what marks a real one. */
-    struct persona *plain = persona_new(""), *persona = persona_parse(text, path, &(struct watcher){0});
+    struct persona *plain = persona_new(""),
+                   *persona = persona_parse(text, path, &(struct watcher){0});
     bool is_persona = !same(persona->style, plain->style) || strstr(text, plain->style);
     persona_free(plain);
     persona_free(persona);
     if (!is_persona)
-        return fail(error, _("neither an exported pet, a character card, nor a persona with a \"style\" line"));
+        return fail(
+            error,
+            _("neither an exported pet, a character card, nor a persona with a \"style\" line"));
     struct watcher watcher = console_watcher();
     return import_persona(persona_parse(text, path, &watcher), name, error);
 }
@@ -171,11 +186,13 @@ bool cli_import(struct invocation *invocation, struct error *error)
 {
     const char *path = invocation->arguments.items[0], *name = invocation->options.name;
     struct buf bytes = {0};
-    bool ok = same(path, "-") ? fd_read_all(STDIN_FILENO, _("standard input"), IMPORT_LIMIT, &bytes, error)
-                              : file_read(path, IMPORT_LIMIT, &bytes, error);
+    bool ok = same(path, "-")
+                  ? fd_read_all(STDIN_FILENO, _("standard input"), IMPORT_LIMIT, &bytes, error)
+                  : file_read(path, IMPORT_LIMIT, &bytes, error);
     if (ok) {
         char *text = is_png(&bytes) ? NULL : text_from_bytes(buf_text(&bytes), bytes.length);
-        ok = text ? import_text(text, path, name, error) : import_json(card_from_png(&bytes, error), name, error);
+        ok = text ? import_text(text, path, name, error)
+                  : import_json(card_from_png(&bytes, error), name, error);
         if (!ok)
             fail(error, "%s: %s", path, error->message);
         free(text);

@@ -12,9 +12,11 @@ struct store *open_user_store(bool create, struct error *error)
     return store;
 }
 
-bool visit_pet(struct companion *companion, struct options *options, const char *name, struct error *error)
+bool visit_pet(struct companion *companion, struct options *options, const char *name,
+               struct error *error)
 {
-    *companion = (struct companion){options, open_user_store(false, error), .watcher = console_watcher()};
+    *companion =
+        (struct companion){options, open_user_store(false, error), .watcher = console_watcher()};
     struct pet pet;
     if (!companion->store || !store_find_pet(companion->store, name, &pet, error))
         return false;
@@ -25,7 +27,8 @@ bool visit_pet(struct companion *companion, struct options *options, const char 
 void visit_stray(struct companion *companion, struct options *options, const char *name)
 {
     *companion = (struct companion){options, .watcher = console_watcher()};
-    struct persona *persona = persona_find(options->persona ? options->persona : DEFAULT_PERSONA, &(struct watcher){0});
+    struct persona *persona =
+        persona_find(options->persona ? options->persona : DEFAULT_PERSONA, &(struct watcher){0});
     companion_open(companion, pet_new(name, persona, NULL));
     persona_free(persona);
 }

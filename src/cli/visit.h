@@ -6,7 +6,8 @@
 struct store *open_user_store(bool create, struct error *error);
 
 /* A stored pet by name, or the one opened last if that is NULL. Call visit_end() in any case. */
-bool visit_pet(struct companion *companion, struct options *options, const char *name, struct error *error);
+bool visit_pet(struct companion *companion, struct options *options, const char *name,
+               struct error *error);
 /* A pet that is stored nowhere. */
 void visit_stray(struct companion *companion, struct options *options, const char *name);
 void visit_end(struct companion *companion);

@@ -57,8 +57,11 @@ struct backend_spec brain_spec(const struct brain *brain, const char *name, bool
     if (same(name, backend_spec_name(given)) && remote == (given->remote != NULL))
         return *given;
     /* The key and the revision belong to what they were given for. */
-    return (struct backend_spec){.model = remote ? NULL : name, .remote = remote ? name : NULL,
-                                 .context = given->context, .threads = given->threads, .timeout = given->timeout};
+    return (struct backend_spec){.model = remote ? NULL : name,
+                                 .remote = remote ? name : NULL,
+                                 .context = given->context,
+                                 .threads = given->threads,
+                                 .timeout = given->timeout};
 }
 
 static void want_builtin(struct brain *brain)
@@ -131,7 +134,8 @@ static void follow_download(struct brain *brain, struct event *event)
         else if (event->ok)
             watcher_notice(&brain->watcher, _("%s is downloaded"), brain->downloading.model);
         else if (event->error.kind == ERROR_CANCELLED)
-            watcher_notice(&brain->watcher, _("the download is stopped; it will resume from here next time"));
+            watcher_notice(&brain->watcher,
+                           _("the download is stopped; it will resume from here next time"));
         else
             watcher_notice(&brain->watcher, "%s", event->error.message);
         end_download(brain);

@@ -148,7 +148,8 @@ static void open_first_model(struct chat *chat)
     char *note = spec.model || spec.remote ? NULL : store_recall(chat->store, "model");
     const char *name = note ? strchr(note, ' ') : NULL;
     if (name) {
-        struct backend_spec remembered = brain_spec(&chat->brain, name + 1, starts_with(note, "remote"));
+        struct backend_spec remembered =
+            brain_spec(&chat->brain, name + 1, starts_with(note, "remote"));
         chat->brain.fall_back = !backend_spec_needs_download(&remembered);
         if (chat->brain.fall_back)
             spec = remembered;
@@ -173,7 +174,8 @@ static bool open_first_pet(struct chat *chat, struct error *error)
         return false;
     if (!options->pet && !options->persona)
         return true;
-    return chat_adopt(chat, options->pet, options->persona ? options->persona : DEFAULT_PERSONA, error);
+    return chat_adopt(chat, options->pet, options->persona ? options->persona : DEFAULT_PERSONA,
+                      error);
 }
 
 struct chat *chat_new(struct options *options, struct chat_listener listener, struct error *error)
@@ -184,7 +186,8 @@ struct chat *chat_new(struct options *options, struct chat_listener listener, st
     chat->companion.store = chat->store = store_open(path, true, error);
     free(path);
     if (!(chat->store || use_memory_store(chat, error)) ||
-        !brain_init(&chat->brain, options, chat_watcher(chat), error) || !open_first_pet(chat, error)) {
+        !brain_init(&chat->brain, options, chat_watcher(chat), error) ||
+        !open_first_pet(chat, error)) {
         chat_free(chat);
         return NULL;
     }
@@ -207,7 +210,8 @@ void chat_free(struct chat *chat)
     free(chat);
 }
 
-static void begin_turn(struct chat *chat, enum turn_kind kind, const char *message, enum life_event event)
+static void begin_turn(struct chat *chat, enum turn_kind kind, const char *message,
+                       enum life_event event)
 {
     struct companion *companion = &chat->companion;
     chat->arriving = false;

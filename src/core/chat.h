@@ -91,7 +91,8 @@ void chat_end_comparison(struct chat *chat);
 void chat_choose_compared(struct chat *chat, size_t index);
 
 /* For the files that make up the chat. */
-void chat_enqueue(struct chat *chat, struct turn *turn, struct reply *reply, struct request *request);
+void chat_enqueue(struct chat *chat, struct turn *turn, struct reply *reply,
+                  struct request *request);
 /* Ends the turn's unfinished replies, or everyone's if it is NULL, as stopped. */
 void chat_abandon(struct chat *chat, const struct turn *turn);
 void chat_greet(struct chat *chat);

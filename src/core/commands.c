@@ -12,7 +12,8 @@
 static bool set_option(struct chat *chat, const char *name, const char *value, struct error *error)
 {
     const struct option_row *row = option_find(name);
-    if (!row || !(row->groups & GROUP_SAMPLING || same(name, "tone") || same(name, "time-of-day"))) {
+    if (!row ||
+        !(row->groups & GROUP_SAMPLING || same(name, "tone") || same(name, "time-of-day"))) {
         fail(error, _("there is no setting \"%s\""), name);
         option_suggest(name, error);
         return false;
@@ -34,7 +35,8 @@ COMMAND(run_set)
 
 COMMAND(run_word)
 {
-    return set_option(chat, command->completion == COMPLETE_TONE ? "tone" : "time-of-day", argument, error);
+    return set_option(chat, command->completion == COMPLETE_TONE ? "tone" : "time-of-day", argument,
+                      error);
 }
 
 COMMAND(run_stat)
@@ -89,7 +91,8 @@ COMMAND(run_undo)
 COMMAND(run_clear)
 {
     if (!same_folded(argument, "yes"))
-        return fail(error, _("this deletes every message with %s for good; to go ahead, /clear yes"),
+        return fail(error,
+                    _("this deletes every message with %s for good; to go ahead, /clear yes"),
                     chat->companion.pet.name);
     return chat_clear(chat, error);
 }
@@ -138,7 +141,8 @@ COMMAND(run_rename)
 COMMAND(run_delete)
 {
     if (!ends_with(argument, " yes"))
-        return fail(error, _("this deletes %s and all its messages for good; to go ahead, /delete %s yes"),
+        return fail(error,
+                    _("this deletes %s and all its messages for good; to go ahead, /delete %s yes"),
                     argument, argument);
     char *name = xstrndup(argument, strlen(argument) - strlen(" yes"));
     bool ok = chat_delete_pet(chat, trim(name), error);
@@ -158,19 +162,22 @@ const struct command chat_commands[] = {
     {"hug", NULL, N_("hug it"), run_care, .detail = LIFE_HUG},
     {"nap", NULL, N_("tuck it in for a nap"), run_care, .detail = LIFE_NAP},
     {"hunger", "X", N_("move a slider: 0 is full, 1 is starving"), run_stat, .detail = HUNGER},
-    {"happiness", "X", N_("move a slider: 0 is gloomy, 1 is elated"), run_stat, .detail = HAPPINESS},
+    {"happiness", "X", N_("move a slider: 0 is gloomy, 1 is elated"), run_stat,
+     .detail = HAPPINESS},
     {"bond", "X", N_("move a slider: 0 is a stranger, 1 is devoted"), run_stat, .detail = BOND},
     {"freeze", NULL, N_("freeze the sliders, or let them live"), .run = run_freeze},
     {"reset", NULL, N_("back to the pet's own values"), .run = run_reset},
     {"time", "WORD", N_("set the time of day, or auto"), run_word, .completion = COMPLETE_TIME},
     {"tone", "WORD", N_("say how you sound"), run_word, .completion = COMPLETE_TONE},
     {"set", "NAME VALUE", N_("change a sampling setting"), run_set, .completion = COMPLETE_SETTING},
-    {"persona", "NAME", N_("give the pet another persona"), run_persona, .completion = COMPLETE_PERSONA},
+    {"persona", "NAME", N_("give the pet another persona"), run_persona,
+     .completion = COMPLETE_PERSONA},
     {"retry", NULL, N_("another reply, with the settings as they are now"), .run = run_retry},
     {"flip", "[back]", N_("the reply's next or previous version"), .run = run_flip},
     {"undo", NULL, N_("take back the last exchange"), .run = run_undo},
     {"clear", "[yes]", N_("delete this pet's messages"), .run = run_clear},
-    {"model", "MODEL", N_("switch model, downloading it if need be"), run_model, .completion = COMPLETE_MODEL},
+    {"model", "MODEL", N_("switch model, downloading it if need be"), run_model,
+     .completion = COMPLETE_MODEL},
     {"remote", "URL", N_("switch to a server, or owner/space"), run_model, .detail = true},
     {"cancel", NULL, N_("stop the download"), .run = run_cancel},
     {"pet", "NAME", N_("switch to another pet"), run_pet, .completion = COMPLETE_PET},
@@ -217,7 +224,8 @@ static bool report_unknown(const struct command *extra, const char *input, struc
     return false;
 }
 
-bool chat_submit(struct chat *chat, const struct command *extra, const char *input, struct error *error)
+bool chat_submit(struct chat *chat, const struct command *extra, const char *input,
+                 struct error *error)
 {
     if (!is_command(input))
         return is_blank(input) || chat_send(chat, input + starts_with(input, "//"), error);
@@ -239,7 +247,8 @@ int take_stat_name(const char **text)
 {
     size_t length = strcspn(*text, " ");
     for (int stat = 0; stat < STAT_COUNT; stat++) {
-        if (strlen(stat_names[stat]) == length && strncasecmp(*text, stat_names[stat], length) == 0) {
+        if (strlen(stat_names[stat]) == length &&
+            strncasecmp(*text, stat_names[stat], length) == 0) {
             *text += length + strspn(*text + length, " ");
             return stat;
         }
@@ -253,7 +262,8 @@ static void add_words(struct strings *words, const char *const *list)
         strings_add(words, xstrdup(*list++));
 }
 
-static void list_arguments(const struct chat *chat, enum completion completion, struct strings *words)
+static void list_arguments(const struct chat *chat, enum completion completion,
+                           struct strings *words)
 {
     struct pets pets = {0};
     switch (completion) {

@@ -1,24 +1,35 @@
-/* Slash commands. One table gives their parsing, completion and help; a front end may add its own. */
+/* Slash commands. One table gives their parsing, completion and help; a front end may add its own.
+ */
 #pragma once
 
 #include "core/chat.h"
 
-enum completion { COMPLETE_NOTHING, COMPLETE_PERSONA, COMPLETE_PET, COMPLETE_MODEL, COMPLETE_STAT,
-                  COMPLETE_SETTING, COMPLETE_TIME, COMPLETE_TONE };
+enum completion {
+    COMPLETE_NOTHING,
+    COMPLETE_PERSONA,
+    COMPLETE_PET,
+    COMPLETE_MODEL,
+    COMPLETE_STAT,
+    COMPLETE_SETTING,
+    COMPLETE_TIME,
+    COMPLETE_TONE
+};
 
 struct command {
     const char *name;
     const char *argument; /* in brackets if it may be left out; NULL if there is none */
     const char *help;
-    bool (*run)(struct chat *chat, const struct command *command, const char *argument, struct error *error);
+    bool (*run)(struct chat *chat, const struct command *command, const char *argument,
+                struct error *error);
     int detail; /* for commands that share one `run` */
     enum completion completion;
 };
 
 /* Starts the definition of a `run` function. */
-#define COMMAND(name) \
-    static bool name(struct chat *chat, __attribute__((unused)) const struct command *command, \
-                     __attribute__((unused)) const char *argument, __attribute__((unused)) struct error *error)
+#define COMMAND(name)                                                                              \
+    static bool name(struct chat *chat, __attribute__((unused)) const struct command *command,     \
+                     __attribute__((unused)) const char *argument,                                 \
+                     __attribute__((unused)) struct error *error)
 
 /* Each table ends with a NULL name. */
 extern const struct command chat_commands[];
@@ -26,7 +37,8 @@ extern const struct command chat_commands[];
 /* Whether the input is a command rather than a message. "//" starts a message with a slash. */
 bool is_command(const char *input);
 /* Runs a command or sends a message. */
-bool chat_submit(struct chat *chat, const struct command *extra, const char *input, struct error *error);
+bool chat_submit(struct chat *chat, const struct command *extra, const char *input,
+                 struct error *error);
 
 /* The command number `index`, counting the extra ones first, or NULL. */
 const struct command *command_at(const struct command *extra, size_t index);

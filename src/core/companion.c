@@ -16,7 +16,9 @@ struct pet pet_new(const char *name, const struct persona *persona, const struct
     }
     int64_t now = time(NULL);
     return (struct pet){.name = name ? xstrdup(name) : utf8_title(persona->name),
-                        .persona = xstrdup(persona->name), .born = now, .life = life_new(stats, now)};
+                        .persona = xstrdup(persona->name),
+                        .born = now,
+                        .life = life_new(stats, now)};
 }
 
 bool companion_stored(struct companion *companion, bool ok, const struct error *error)
@@ -66,9 +68,11 @@ void companion_open(struct companion *companion, struct pet pet)
     const struct options *options = companion->options;
     companion->pet = pet;
     companion->lent_persona = option_source(options, &options->persona) == FROM_FLAG;
-    companion->persona = persona_find(companion->lent_persona ? options->persona : pet.persona, &companion->watcher);
+    companion->persona =
+        persona_find(companion->lent_persona ? options->persona : pet.persona, &companion->watcher);
     for (int stat = 0; stat < STAT_COUNT; stat++)
-        companion->pinned[stat] = option_source(options, &options->mood.stats[stat]) != FROM_DEFAULT;
+        companion->pinned[stat] =
+            option_source(options, &options->mood.stats[stat]) != FROM_DEFAULT;
     companion->has_older = pet.id != 0;
     companion_load_older(companion);
 }
@@ -80,13 +84,15 @@ void companion_close(struct companion *companion)
     turns_free(&companion->turns);
     free(companion->unsaved.items);
     free(companion->trouble);
-    *companion = (struct companion){companion->options, companion->store, .watcher = companion->watcher};
+    *companion =
+        (struct companion){companion->options, companion->store, .watcher = companion->watcher};
 }
 
 char *companion_name(const struct companion *companion)
 {
     const struct pet *pet = &companion->pet;
-    bool borrowed = same_folded(pet->name, pet->persona) && !same_folded(pet->name, companion->persona->name);
+    bool borrowed =
+        same_folded(pet->name, pet->persona) && !same_folded(pet->name, companion->persona->name);
     return borrowed ? utf8_title(companion->persona->name) : xstrdup(pet->name);
 }
 

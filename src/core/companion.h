@@ -12,7 +12,7 @@
 
 struct companion {
     struct options *options;
-    struct store *store;   /* NULL for a pet that lasts one run */
+    struct store *store;    /* NULL for a pet that lasts one run */
     struct watcher watcher; /* hears notices */
 
     struct pet pet;
@@ -23,7 +23,7 @@ struct companion {
     struct turns turns; /* the latest part of the history, with this run's notices */
     int64_t first_turn; /* the number of turns.items[0]; it falls as older ones are loaded */
     bool has_older;
-    int64_t newest_id; /* of the turns read from the store */
+    int64_t newest_id;    /* of the turns read from the store */
     struct turns unsaved; /* borrowed from `turns` */
     char *trouble;
 };

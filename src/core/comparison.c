@@ -24,7 +24,8 @@ static void compare_personas(struct chat *chat, const char *message)
     persona_names(&names);
     for (size_t i = 0; i < names.count; i++) {
         struct persona *persona = persona_find(names.items[i], &(struct watcher){0});
-        if (persona->origin == PERSONA_SHIPPED || same(persona->name, chat->companion.persona->name))
+        if (persona->origin == PERSONA_SHIPPED ||
+            same(persona->name, chat->companion.persona->name))
             add_answer(chat, companion_request(&chat->companion, persona, NULL, message),
                        utf8_title(persona->name));
         persona_free(persona);
@@ -44,10 +45,12 @@ void chat_compare(struct chat *chat, const char *message, int stat)
     if (stat < 0)
         compare_personas(chat, turn->message);
     for (size_t i = 0; stat >= 0 && i < COUNT(places); i++) {
-        struct request *request = companion_request(companion, companion->persona, NULL, turn->message);
+        struct request *request =
+            companion_request(companion, companion->persona, NULL, turn->message);
         request->mood.stats[stat] = places[i];
-        add_answer(chat, request,
-                   xprintf("%s %.2f, %s", _(stat_names[stat]), places[i], _(stat_word(stat, places[i]))));
+        add_answer(
+            chat, request,
+            xprintf("%s %.2f, %s", _(stat_names[stat]), places[i], _(stat_word(stat, places[i]))));
     }
 }
 

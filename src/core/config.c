@@ -63,7 +63,8 @@ bool options_load(struct options *options, const struct watcher *watcher, struct
         return false;
     /* What belongs to one model or server is not carried over to another from a stronger source. */
     struct backend_spec *spec = &options->backend;
-    enum source model = option_source(options, &spec->model), remote = option_source(options, &spec->remote);
+    enum source model = option_source(options, &spec->model),
+                remote = option_source(options, &spec->remote);
     if (model > remote)
         spec->remote = NULL;
     if (remote > model)

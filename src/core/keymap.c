@@ -14,13 +14,27 @@ struct key_name {
     int32_t key;
 };
 
-static const struct key_name modifiers[] = {{"ctrl", K_CTRL}, {"alt", K_ALT}, {"shift", K_SHIFT},
-                                            {"c", K_CTRL},    {"m", K_ALT}};
+static const struct key_name modifiers[] = {
+    {"ctrl", K_CTRL}, {"alt", K_ALT}, {"shift", K_SHIFT}, {"c", K_CTRL}, {"m", K_ALT}};
 static const struct key_name specials[] = {
-    {"enter", K_ENTER}, {"tab", K_TAB}, {"esc", K_ESCAPE}, {"backspace", K_BACKSPACE},
-    {"delete", K_DELETE}, {"insert", K_INSERT}, {"up", K_UP}, {"down", K_DOWN}, {"left", K_LEFT},
-    {"right", K_RIGHT}, {"home", K_HOME}, {"end", K_END}, {"pgup", K_PAGE_UP}, {"pgdn", K_PAGE_DOWN},
-    {"space", ' '}, {"escape", K_ESCAPE}, {"return", K_ENTER}, {"pageup", K_PAGE_UP},
+    {"enter", K_ENTER},
+    {"tab", K_TAB},
+    {"esc", K_ESCAPE},
+    {"backspace", K_BACKSPACE},
+    {"delete", K_DELETE},
+    {"insert", K_INSERT},
+    {"up", K_UP},
+    {"down", K_DOWN},
+    {"left", K_LEFT},
+    {"right", K_RIGHT},
+    {"home", K_HOME},
+    {"end", K_END},
+    {"pgup", K_PAGE_UP},
+    {"pgdn", K_PAGE_DOWN},
+    {"space", ' '},
+    {"escape", K_ESCAPE},
+    {"return", K_ENTER},
+    {"pageup", K_PAGE_UP},
     {"pagedown", K_PAGE_DOWN},
 };
 

@@ -13,47 +13,70 @@
 #define AT(field) offsetof(struct options, field)
 #define SWITCH(field) OPTION_SWITCH, AT(field), .value_name = NULL
 #define TEXT(field, name) OPTION_TEXT, AT(field), .value_name = name
-#define NUMBER(field, from, to, by) OPTION_NUMBER, AT(field), "X", .low = (from), .high = (to), .step = (by)
-#define INTEGER(field, from, to, by) OPTION_INTEGER, AT(field), "N", .low = (from), .high = (to), .step = (by)
+#define NUMBER(field, from, to, by)                                                                \
+    OPTION_NUMBER, AT(field), "X", .low = (from), .high = (to), .step = (by)
+#define INTEGER(field, from, to, by)                                                               \
+    OPTION_INTEGER, AT(field), "N", .low = (from), .high = (to), .step = (by)
 
 static const char *const themes[] = {"auto", "dark", "light", NULL};
 static const char *const formats[] = {"json", "markdown", "card", "persona", NULL};
 
 const struct option_row option_table[] = {
     {"pet", GROUP_PET, TEXT(pet, "NAME"), .help = N_("one of your pets")},
-    {"persona", GROUP_PERSONA, TEXT(persona, "NAME"), .help = N_("vanilla, apple, cocoa, berry, lemon, or your own")},
-    {"hunger", GROUP_MOOD, NUMBER(mood.stats[HUNGER], 0, 1, 0.05), .help = N_("0 is full, 1 is starving")},
-    {"happiness", GROUP_MOOD, NUMBER(mood.stats[HAPPINESS], 0, 1, 0.05), .help = N_("0 is gloomy, 1 is elated")},
-    {"bond", GROUP_MOOD, NUMBER(mood.stats[BOND], 0, 1, 0.05), .help = N_("0 is a stranger, 1 is devoted")},
-    {"time-of-day", GROUP_MOOD, TEXT(mood.time_of_day, "WORD"), .help = N_("morning, afternoon, evening, night or auto")},
-    {"tone", GROUP_MOOD, TEXT(mood.tone, "WORD"), .help = N_("friendly, playful, excited, sad, tired or grumpy")},
+    {"persona", GROUP_PERSONA, TEXT(persona, "NAME"),
+     .help = N_("vanilla, apple, cocoa, berry, lemon, or your own")},
+    {"hunger", GROUP_MOOD, NUMBER(mood.stats[HUNGER], 0, 1, 0.05),
+     .help = N_("0 is full, 1 is starving")},
+    {"happiness", GROUP_MOOD, NUMBER(mood.stats[HAPPINESS], 0, 1, 0.05),
+     .help = N_("0 is gloomy, 1 is elated")},
+    {"bond", GROUP_MOOD, NUMBER(mood.stats[BOND], 0, 1, 0.05),
+     .help = N_("0 is a stranger, 1 is devoted")},
+    {"time-of-day", GROUP_MOOD, TEXT(mood.time_of_day, "WORD"),
+     .help = N_("morning, afternoon, evening, night or auto")},
+    {"tone", GROUP_MOOD, TEXT(mood.tone, "WORD"),
+     .help = N_("friendly, playful, excited, sad, tired or grumpy")},
 
-    {"model", GROUP_MODEL, TEXT(backend.model, "MODEL"), .help = N_("builtin, a path, or owner/name on the hub"), .variable = "MODEL_REPO"},
-    {"revision", GROUP_MODEL, TEXT(backend.revision, "REV"), .help = N_("the model's branch, tag or commit")},
-    {"context", GROUP_MODEL, INTEGER(backend.context, 8, 1 << 24, 1), .help = N_("the most tokens of prompt and reply"), .variable = "MAX_CTX"},
-    {"threads", GROUP_MODEL, INTEGER(backend.threads, 1, 256, 1), .help = N_("threads for the model")},
-    {"remote", GROUP_MODEL, TEXT(backend.remote, "URL"), .help = N_("a server's address, or owner/space")},
-    {"api-key", GROUP_MODEL, TEXT(backend.api_key, "KEY"), .help = N_("the key for that server"), .variable = "MOCHI_API_KEY"},
-    {"timeout", GROUP_MODEL, NUMBER(backend.timeout, 0.01, 86400, 1), .help = N_("seconds to wait for a silent server")},
+    {"model", GROUP_MODEL, TEXT(backend.model, "MODEL"),
+     .help = N_("builtin, a path, or owner/name on the hub"), .variable = "MODEL_REPO"},
+    {"revision", GROUP_MODEL, TEXT(backend.revision, "REV"),
+     .help = N_("the model's branch, tag or commit")},
+    {"context", GROUP_MODEL, INTEGER(backend.context, 8, 1 << 24, 1),
+     .help = N_("the most tokens of prompt and reply"), .variable = "MAX_CTX"},
+    {"threads", GROUP_MODEL, INTEGER(backend.threads, 1, 256, 1),
+     .help = N_("threads for the model")},
+    {"remote", GROUP_MODEL, TEXT(backend.remote, "URL"),
+     .help = N_("a server's address, or owner/space")},
+    {"api-key", GROUP_MODEL, TEXT(backend.api_key, "KEY"), .help = N_("the key for that server"),
+     .variable = "MOCHI_API_KEY"},
+    {"timeout", GROUP_MODEL, NUMBER(backend.timeout, 0.01, 86400, 1),
+     .help = N_("seconds to wait for a silent server")},
 
-    {"temperature", GROUP_SAMPLING, NUMBER(sampling.temperature, 0, 2, 0.05), .help = N_("randomness; 0 is greedy")},
-    {"top-p", GROUP_SAMPLING, NUMBER(sampling.top_p, 0, 1, 0.05), .help = N_("share of probability to sample from")},
-    {"top-k", GROUP_SAMPLING, INTEGER(sampling.top_k, 0, 500, 5), .help = N_("tokens to sample from; 0 is all")},
-    {"repetition-penalty", GROUP_SAMPLING, NUMBER(sampling.repetition_penalty, 1, 3, 0.05), .help = N_("discourages tokens already used")},
-    {"max-tokens", GROUP_SAMPLING, INTEGER(sampling.max_tokens, 1, 1024, 16), .help = N_("the longest reply")},
-    {"seed", GROUP_SAMPLING, OPTION_SEED, AT(sampling.seed), "N", .help = N_("makes replies repeatable")},
+    {"temperature", GROUP_SAMPLING, NUMBER(sampling.temperature, 0, 2, 0.05),
+     .help = N_("randomness; 0 is greedy")},
+    {"top-p", GROUP_SAMPLING, NUMBER(sampling.top_p, 0, 1, 0.05),
+     .help = N_("share of probability to sample from")},
+    {"top-k", GROUP_SAMPLING, INTEGER(sampling.top_k, 0, 500, 5),
+     .help = N_("tokens to sample from; 0 is all")},
+    {"repetition-penalty", GROUP_SAMPLING, NUMBER(sampling.repetition_penalty, 1, 3, 0.05),
+     .help = N_("discourages tokens already used")},
+    {"max-tokens", GROUP_SAMPLING, INTEGER(sampling.max_tokens, 1, 1024, 16),
+     .help = N_("the longest reply")},
+    {"seed", GROUP_SAMPLING, OPTION_SEED, AT(sampling.seed), "N",
+     .help = N_("makes replies repeatable")},
 
     {"json", GROUP_JSON, SWITCH(json), .help = N_("print JSON")},
     {"show-prompt", GROUP_SAY, SWITCH(show_prompt), .help = N_("print the prompt and stop")},
     {"raw", GROUP_SAY, SWITCH(raw), .help = N_("continue the text, with no persona or framing")},
     {"short", GROUP_STATUS, SWITCH(one_line), .help = N_("one line, for a prompt or tmux")},
-    {"format", GROUP_EXPORT, TEXT(format, "FORMAT"), .choices = formats, .help = N_("json or markdown for a pet; card or persona for a persona")},
+    {"format", GROUP_EXPORT, TEXT(format, "FORMAT"), .choices = formats,
+     .help = N_("json or markdown for a pet; card or persona for a persona")},
     {"name", GROUP_IMPORT, TEXT(name, "NAME"), .help = N_("import under another name")},
     {"yes", GROUP_DELETE, SWITCH(yes), .help = N_("do not ask first")},
 
     {"history", GROUP_HISTORY, SWITCH(history), .help = N_("store no messages")},
     {"plain", GROUP_SCREEN, SWITCH(plain), .help = N_("line mode, for screen readers")},
-    {"theme", GROUP_SCREEN, TEXT(theme, "THEME"), .choices = themes, .help = N_("auto, dark or light")},
+    {"theme", GROUP_SCREEN, TEXT(theme, "THEME"), .choices = themes,
+     .help = N_("auto, dark or light")},
     {"animation", GROUP_SCREEN, SWITCH(animation), .help = N_("keep the mochi still")},
     {"mouse", GROUP_SCREEN, SWITCH(mouse), .help = N_("leave the mouse to the terminal")},
 
@@ -68,12 +91,20 @@ void options_init(struct options *options)
 {
     *options = (struct options){
         .mood.tone = tones[0],
-        .sampling = {.temperature = 0.8, .top_p = 0.9, .repetition_penalty = 1.1, .top_k = 50, .max_tokens = 256},
-        .history = true, .animation = true, .mouse = true, .theme = themes[0],
+        .sampling = {.temperature = 0.8,
+                     .top_p = 0.9,
+                     .repetition_penalty = 1.1,
+                     .top_k = 50,
+                     .max_tokens = 256},
+        .history = true,
+        .animation = true,
+        .mouse = true,
+        .theme = themes[0],
     };
     memcpy(options->mood.stats, stat_defaults, sizeof stat_defaults);
     /* Small enough to survive JSON, where numbers are doubles. */
-    options->sampling.seed = ((uint64_t)(steady_seconds() * 1e9) ^ (uint64_t)getpid() << 16) & UINT32_MAX;
+    options->sampling.seed =
+        ((uint64_t)(steady_seconds() * 1e9) ^ (uint64_t)getpid() << 16) & UINT32_MAX;
 }
 
 void options_free(struct options *options)
@@ -94,7 +125,8 @@ void option_suggest(const char *typed, struct error *error)
 {
     for (size_t i = 0; i < option_count; i++) {
         if (looks_like(typed, option_table[i].name) && !same(typed, option_table[i].name)) {
-            fail_as(error, error->kind, _("%s; did you mean \"%s\"?"), error->message, option_table[i].name);
+            fail_as(error, error->kind, _("%s; did you mean \"%s\"?"), error->message,
+                    option_table[i].name);
             return;
         }
     }
@@ -102,7 +134,9 @@ void option_suggest(const char *typed, struct error *error)
 
 static const char *const *known_words(const struct option_row *row)
 {
-    return row->offset == AT(mood.time_of_day) ? times_of_day : row->offset == AT(mood.tone) ? tones : row->choices;
+    return row->offset == AT(mood.time_of_day) ? times_of_day
+           : row->offset == AT(mood.tone)      ? tones
+                                               : row->choices;
 }
 
 static bool read_text(struct options *options, const struct option_row *row, const char *value,
@@ -118,7 +152,8 @@ static bool read_text(struct options *options, const struct option_row *row, con
             *text = *word;
     }
     bool ok = *text || !row->choices ||
-              fail_as(error, ERROR_USAGE, _("%s takes one of %s, not \"%s\""), row->name, buf_text(&listed), value);
+              fail_as(error, ERROR_USAGE, _("%s takes one of %s, not \"%s\""), row->name,
+                      buf_text(&listed), value);
     buf_free(&listed);
     if (ok && is_blank(value))
         return fail_as(error, ERROR_USAGE, _("%s needs a value"), row->name);
@@ -129,7 +164,8 @@ static bool read_text(struct options *options, const struct option_row *row, con
     return ok;
 }
 
-static bool read_number(const struct option_row *row, const char *value, double *number, struct error *error)
+static bool read_number(const struct option_row *row, const char *value, double *number,
+                        struct error *error)
 {
     bool whole = row->type == OPTION_INTEGER;
     if (parse_number(value, number) && *number >= row->low && *number <= row->high &&

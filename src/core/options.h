@@ -42,7 +42,9 @@ enum option_group {
     GROUP_PERSONA = 1 << 13,
 };
 /* The groups that the config file may set. */
-#define SETTING_GROUPS (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_SCREEN | GROUP_HISTORY)
+#define SETTING_GROUPS                                                                             \
+    (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_SCREEN |        \
+     GROUP_HISTORY)
 
 struct option_row {
     const char *name;

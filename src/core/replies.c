@@ -6,13 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TELL(chat, callback, ...) \
-    ((chat)->listener.callback ? (chat)->listener.callback((chat)->listener.context, __VA_ARGS__) : (void)0)
+#define TELL(chat, callback, ...)                                                                  \
+    ((chat)->listener.callback ? (chat)->listener.callback((chat)->listener.context, __VA_ARGS__)  \
+                               : (void)0)
 
 static void remove_pending(struct chat *chat, size_t at)
 {
     free(chat->queue[at].request);
-    memmove(chat->queue + at, chat->queue + at + 1, (--chat->queue_count - at) * sizeof *chat->queue);
+    memmove(chat->queue + at, chat->queue + at + 1,
+            (--chat->queue_count - at) * sizeof *chat->queue);
 }
 
 static void finish_reply(struct chat *chat, struct pending *pending, enum finish finish)
@@ -59,13 +61,15 @@ static void start_next(struct chat *chat)
     }
 }
 
-void chat_enqueue(struct chat *chat, struct turn *turn, struct reply *reply, struct request *request)
+void chat_enqueue(struct chat *chat, struct turn *turn, struct reply *reply,
+                  struct request *request)
 {
     /* Described now as well, in case it is stopped before it starts. */
     struct request *planned = request ? NULL : request_for(chat, turn);
     reply_describe(reply, request ? request : planned, chat->brain.name ? chat->brain.name : "");
     free(planned);
-    *PUSH(chat->queue, chat->queue_count) = (struct pending){turn, turn_add_reply(turn, reply), request};
+    *PUSH(chat->queue, chat->queue_count) =
+        (struct pending){turn, turn_add_reply(turn, reply), request};
     start_next(chat);
 }
 
@@ -102,7 +106,8 @@ void chat_ask_prompt(struct chat *chat, const char *message)
     const struct companion *companion = &chat->companion;
     const struct turn *last = is_blank(message) ? companion_last(companion) : NULL;
     free(chat->prompt_wanted);
-    chat->prompt_wanted = companion_request(companion, companion->persona, last, last ? last->message : message);
+    chat->prompt_wanted =
+        companion_request(companion, companion->persona, last, last ? last->message : message);
     set_string(&chat->prompt, brain_has_hope(&chat->brain) ? NULL : _("No model is open."));
     start_next(chat);
 }
@@ -126,7 +131,9 @@ static void follow_reply(struct chat *chat, const struct event *event)
         chat->outcome = event->outcome;
     if (event->outcome.dropped_turns && !chat->told_of_dropping) {
         chat->told_of_dropping = true;
-        chat_hint(chat, _("The oldest messages no longer fit the model's context; they stay in the history."));
+        chat_hint(
+            chat,
+            _("The oldest messages no longer fit the model's context; they stay in the history."));
     }
 }
 
@@ -175,7 +182,8 @@ void chat_fds(const struct chat *chat, struct pollfd fds[CHAT_FDS])
 {
     const struct brain *brain = &chat->brain;
     fds[0] = (struct pollfd){worker_fd(brain->worker), .events = POLLIN};
-    fds[1] = (struct pollfd){brain->downloader ? worker_fd(brain->downloader) : -1, .events = POLLIN};
+    fds[1] =
+        (struct pollfd){brain->downloader ? worker_fd(brain->downloader) : -1, .events = POLLIN};
 }
 
 void chat_notice(struct chat *chat, const char *format, ...)

@@ -22,7 +22,8 @@ void put_progress(struct buf *out, const struct progress *progress)
     buf_puts(out, ", ");
     put_size(out, (int64_t)progress->rate);
     buf_puts(out, "/s");
-    long left = (long)MIN((double)(progress->total - progress->done) / MAX(progress->rate, 1) + 0.5, 59999);
+    long left =
+        (long)MIN((double)(progress->total - progress->done) / MAX(progress->rate, 1) + 0.5, 59999);
     if (progress->done < progress->total)
         buf_printf(out, _(", %ld:%02ld left"), left / 60, left % 60);
 }
@@ -30,8 +31,8 @@ void put_progress(struct buf *out, const struct progress *progress)
 const char *mood_face(const double stats[STAT_COUNT], bool unicode)
 {
     static const char *const faces[][2] = {
-        {"(T_T)", "(╥_╥)"}, {"(._.)", "(•_•)"}, {"(o.o)", "(•‿•)"}, {"(^.^)", "(^‿^)"}, {"(^o^)", "(^▽^)"},
-        [STAT_BANDS] = {"(>o<)", "(>o<)"},
+        {"(T_T)", "(╥_╥)"}, {"(._.)", "(•_•)"}, {"(o.o)", "(•‿•)"},
+        {"(^.^)", "(^‿^)"}, {"(^o^)", "(^▽^)"}, [STAT_BANDS] = {"(>o<)", "(>o<)"},
     };
     bool starving = stat_band(HUNGER, stats[HUNGER]) == STAT_BANDS - 1;
     return faces[starving ? STAT_BANDS : stat_band(HAPPINESS, stats[HAPPINESS])][unicode];

@@ -76,7 +76,8 @@ bool companion_load_older(struct companion *companion)
     /* Pages grow a little, so that a search gets through years in few steps and none is slow. */
     size_t page = CLAMP(turns->count, FIRST_PAGE, 8 * (size_t)FIRST_PAGE);
     struct error error;
-    bool ok = store_load_turns(companion->store, &companion->pet, 0, before, (int64_t)page, &older, &error);
+    bool ok = store_load_turns(companion->store, &companion->pet, 0, before, (int64_t)page, &older,
+                               &error);
     turns_insert(turns, 0, older.items, older.count);
     companion->first_turn -= (int64_t)older.count;
     companion->has_older = ok && older.count == page;
@@ -106,12 +107,14 @@ static void merge(struct companion *companion, struct turn *stored)
 
 bool companion_refresh(struct companion *companion)
 {
-    if (!companion->store || !companion->pet.id || companion->trouble || !store_changed(companion->store))
+    if (!companion->store || !companion->pet.id || companion->trouble ||
+        !store_changed(companion->store))
         return false;
     struct error error;
     struct turns stored = {0};
     if (!store_reload_pet(companion->store, &companion->pet, &error) ||
-        !store_load_turns(companion->store, &companion->pet, companion->newest_id, INT64_MAX, -1, &stored, &error))
+        !store_load_turns(companion->store, &companion->pet, companion->newest_id, INT64_MAX, -1,
+                          &stored, &error))
         companion_stored(companion, false, &error);
     /* A turn that still lacks its reply is read again next time. */
     bool settled = true;
@@ -122,7 +125,8 @@ bool companion_refresh(struct companion *companion)
         merge(companion, stored.items[i]);
     }
     free(stored.items);
-    if (!companion->lent_persona && !same_folded(companion->pet.persona, companion->persona->name)) {
+    if (!companion->lent_persona &&
+        !same_folded(companion->pet.persona, companion->persona->name)) {
         persona_free(companion->persona);
         companion->persona = persona_find(companion->pet.persona, &companion->watcher);
     }
@@ -164,14 +168,21 @@ struct request *companion_request(const struct companion *companion, const struc
     struct exchange history[HISTORY_LIMIT + HISTORY_STEP];
     struct exchange *examples = xcalloc(persona->examples.count / 2, sizeof *examples);
     for (size_t i = 0; i + 1 < persona->examples.count; i += 2)
-        examples[i / 2] = (struct exchange){persona->examples.items[i], persona->examples.items[i + 1]};
+        examples[i / 2] =
+            (struct exchange){persona->examples.items[i], persona->examples.items[i + 1]};
     struct request *request = request_copy(&(struct request){
-        .persona = persona->name, .style = persona->style, .about = persona->about,
+        .persona = persona->name,
+        .style = persona->style,
+        .about = persona->about,
         .pet_name = same_folded(pet->name, pet->persona) ? NULL : pet->name,
-        .examples = examples, .example_count = persona->examples.count / 2,
-        .history = history, .history_count = gather_history(companion, turn, history),
-        .message = message, .raw = companion->options->raw,
-        .mood = companion_mood(companion), .sampling = companion->options->sampling,
+        .examples = examples,
+        .example_count = persona->examples.count / 2,
+        .history = history,
+        .history_count = gather_history(companion, turn, history),
+        .message = message,
+        .raw = companion->options->raw,
+        .mood = companion_mood(companion),
+        .sampling = companion->options->sampling,
     });
     free(examples);
     return request;
@@ -182,7 +193,8 @@ void reply_describe(struct reply *reply, const struct request *request, const ch
     const struct sampling *sampling = &request->sampling;
     cJSON *settings = cJSON_CreateObject();
     for (int stat = 0; stat < STAT_COUNT; stat++)
-        cJSON_AddNumberToObject(settings, stat_names[stat], (int)(request->mood.stats[stat] * 100 + 0.5) / 100.0);
+        cJSON_AddNumberToObject(settings, stat_names[stat],
+                                (int)(request->mood.stats[stat] * 100 + 0.5) / 100.0);
     cJSON_AddStringToObject(settings, "time_of_day", request->mood.time_of_day);
     cJSON_AddStringToObject(settings, "tone", request->mood.tone);
     cJSON_AddNumberToObject(settings, "temperature", sampling->temperature);

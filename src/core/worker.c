@@ -67,7 +67,8 @@ static void run_job(struct worker *worker)
     } else if (worker->kind == JOB_PULL) {
         done.text = hub_pull(worker->spec.model, worker->spec.revision, &watcher, &done.error);
     } else if (worker->kind == JOB_GENERATE) {
-        done.ok = backend_generate(worker->backend, worker->request, &watcher, &done.outcome, &done.error);
+        done.ok = backend_generate(worker->backend, worker->request, &watcher, &done.outcome,
+                                   &done.error);
     } else {
         done.text = backend_show_prompt(worker->backend, worker->request, &watcher, &done.error);
     }

@@ -86,14 +86,16 @@ static bool read_shape(const struct loader *loader, struct shape *shape)
     if (shape->head_width % 2)
         return fail(loader->error, _("\"head_dim\" must be even"));
     if (shape->heads % shape->kv_heads)
-        return fail(loader->error, _("\"num_key_value_heads\" must divide \"num_attention_heads\""));
+        return fail(loader->error,
+                    _("\"num_key_value_heads\" must divide \"num_attention_heads\""));
     return true;
 }
 
 static bool load_weights(struct loader *loader, const struct watcher *watcher)
 {
     struct model *model = loader->model;
-    const char *config = path_of(loader, "config.json"), *path = path_of(loader, "model.safetensors");
+    const char *config = path_of(loader, "config.json"),
+               *path = path_of(loader, "model.safetensors");
     loader->config = json_load(config, loader->error);
     if (!loader->config)
         return false;
@@ -139,7 +141,8 @@ static bool read_llama_chat(struct loader *loader)
     cJSON *settings = NULL, *generation = NULL;
     bool ok = load_optional(loader, "tokenizer_config.json", &settings) &&
               load_optional(loader, "generation_config.json", &generation);
-    char *file = file_read_text(path_of(loader, "chat_template.jinja"), TEMPLATE_LIMIT, &(struct error){0});
+    char *file =
+        file_read_text(path_of(loader, "chat_template.jinja"), TEMPLATE_LIMIT, &(struct error){0});
     const char *template = file ? file : json_string(settings, "chat_template", NULL);
     int32_t end = tokenizer_id(model->tokenizer, "<|im_end|>", NO_TOKEN);
     bool chatml = template ? strstr(template, "<|im_start|>") != NULL : end != NO_TOKEN;

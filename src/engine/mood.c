@@ -4,7 +4,8 @@
 
 const char *const stat_names[] = {N_("hunger"), N_("happiness"), N_("bond")};
 const double stat_defaults[] = {0.5, 0.7, 0.5};
-const char *const times_of_day[] = {N_("morning"), N_("afternoon"), N_("evening"), N_("night"), NULL};
+const char *const times_of_day[] = {N_("morning"), N_("afternoon"), N_("evening"), N_("night"),
+                                    NULL};
 const char *const tones[] = {N_("friendly"), N_("playful"), N_("excited"), N_("sad"),
                              N_("tired"),    N_("grumpy"),  NULL};
 

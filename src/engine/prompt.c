@@ -50,10 +50,10 @@ static void write_mochiva(struct writer *writer, const struct request *request)
 static char *chat_system(const struct request *request)
 {
     char *name = request->pet_name ? xstrdup(request->pet_name) : utf8_title(request->persona);
-    char *text = xprintf("You are %s, a little mochi who lives in your friend's computer. You are "
-                         "%s. %s%sChat with your friend in character, in one or two short sentences.",
-                         name, request->style, request->about ? request->about : "",
-                         request->about ? "\n" : "");
+    char *text = xprintf(
+        "You are %s, a little mochi who lives in your friend's computer. You are "
+        "%s. %s%sChat with your friend in character, in one or two short sentences.",
+        name, request->style, request->about ? request->about : "", request->about ? "\n" : "");
     free(name);
     return text;
 }
@@ -61,10 +61,10 @@ static char *chat_system(const struct request *request)
 static char *chat_latest(const struct request *request)
 {
     const struct mood *mood = &request->mood;
-    return xprintf("(You are %s, %s and %s. It is %s. Your friend sounds %s.)\n%s",
-                   stat_phrase(HUNGER, mood->stats[HUNGER]),
-                   stat_phrase(HAPPINESS, mood->stats[HAPPINESS]), stat_phrase(BOND, mood->stats[BOND]),
-                   mood->time_of_day, mood->tone, request->message);
+    return xprintf(
+        "(You are %s, %s and %s. It is %s. Your friend sounds %s.)\n%s",
+        stat_phrase(HUNGER, mood->stats[HUNGER]), stat_phrase(HAPPINESS, mood->stats[HAPPINESS]),
+        stat_phrase(BOND, mood->stats[BOND]), mood->time_of_day, mood->tone, request->message);
 }
 
 static void write_chatml_turns(struct writer *writer, const struct exchange *turns, size_t count)
@@ -105,7 +105,9 @@ const char *const *prompt_stops(const struct model *model, const struct request 
 {
     static const char *const chatml_stops[] = {"<|im_end|>", "<|im_start|>", NULL};
     static const char *const no_stops[] = {NULL};
-    return request->raw ? no_stops : model->chat_format == CHAT_MOCHIVA ? mochiva_stops : chatml_stops;
+    return request->raw                         ? no_stops
+           : model->chat_format == CHAT_MOCHIVA ? mochiva_stops
+                                                : chatml_stops;
 }
 
 /* Builds the prompt less its dropped turns and cut bytes, and returns its length in tokens. */
@@ -163,14 +165,16 @@ bool prompt_build(struct prompt *prompt, const struct model *model, const struct
     size_t length = strlen(fitted.message), turns = fitted.history_count;
     *prompt = (struct prompt){.dropped_turns = turns, .cut_bytes = length};
     if (!fitted.raw && model->chat_format == CHAT_UNKNOWN)
-        return fail(error, _("this model's chat template is not ChatML; `say --raw` can still run it"));
+        return fail(error,
+                    _("this model's chat template is not ChatML; `say --raw` can still run it"));
     size_t bare = build(prompt, model, fitted);
     if (bare > context / 2 && fitted.example_count) {
         fitted.example_count = 0;
         bare = build(prompt, model, fitted);
     }
     if (bare + 2 > context)
-        return fail(error, _("the persona and stats take %zu tokens, but the context holds only %zu"),
+        return fail(error,
+                    _("the persona and stats take %zu tokens, but the context holds only %zu"),
                     bare, context);
     size_t budget = context - CLAMP((context - bare) / 4, 1, (size_t)fitted.sampling.max_tokens);
 

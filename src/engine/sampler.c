@@ -22,8 +22,9 @@ struct sampler {
 struct sampler *sampler_new(const struct sampling *settings, size_t vocabulary)
 {
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
-    *sampler = (struct sampler){*settings, settings->seed, vocabulary, xcalloc(vocabulary, sizeof(bool)),
-                                xcalloc(vocabulary, sizeof(struct candidate))};
+    *sampler =
+        (struct sampler){*settings, settings->seed, vocabulary, xcalloc(vocabulary, sizeof(bool)),
+                         xcalloc(vocabulary, sizeof(struct candidate))};
     return sampler;
 }
 
@@ -110,7 +111,8 @@ int32_t sampler_pick(struct sampler *sampler, float *logits, const struct ids *c
     float best = candidates[0].score;
     double total = 0, nucleus = 0;
     for (size_t i = 0; i < count; i++)
-        total += candidates[i].score = expf((candidates[i].score - best) / (float)settings->temperature);
+        total += candidates[i].score =
+            expf((candidates[i].score - best) / (float)settings->temperature);
     /* The token that crosses top_p is still in. */
     size_t kept = 0;
     while (kept < count && nucleus <= settings->top_p * total)

@@ -17,8 +17,8 @@ struct session {
     size_t context, work;
     struct ids cached;
 
-    float *keys, *values; /* [layer][kv head][context][head width] */
-    float *memory;        /* holds all that follows */
+    float *keys, *values;      /* [layer][kv head][context][head width] */
+    float *memory;             /* holds all that follows */
     float *x, *normed, *delta; /* [batch][width] */
     float *query, *mixed;      /* [batch][heads][head width] */
     float *key, *value;        /* [batch][kv heads][head width] */
@@ -67,7 +67,8 @@ static void product_task(void *context, int task, int thread)
 
 static void multiply(struct products job)
 {
-    size_t tasks = tasks_for(job.weights[0]) + tasks_for(job.weights[1]) + tasks_for(job.weights[2]);
+    size_t tasks =
+        tasks_for(job.weights[0]) + tasks_for(job.weights[1]) + tasks_for(job.weights[2]);
     pool_run(job.session->pool, (int)tasks, product_task, &job);
 }
 
@@ -135,7 +136,8 @@ static void remember(const struct session *s, float *cache, const float *vectors
     size_t width = s->shape->head_width;
     for (size_t t = 0; t < s->count; t++)
         for (size_t head = 0; head < s->shape->kv_heads; head++, vectors += width)
-            memcpy(cache_of(s, cache, head) + (s->position + t) * width, vectors, width * sizeof *cache);
+            memcpy(cache_of(s, cache, head) + (s->position + t) * width, vectors,
+                   width * sizeof *cache);
 }
 
 static void softmax(float *scores, size_t count, float scale)
@@ -188,7 +190,10 @@ static void forward(struct session *s, const int32_t *tokens, size_t count)
         const struct layer *layer = &s->model->layers[s->layer];
 
         rms_norm(s, s->x, layer->attention_norm, count);
-        multiply((struct products){s, s->normed, count, {&layer->query, &layer->key, &layer->value},
+        multiply((struct products){s,
+                                   s->normed,
+                                   count,
+                                   {&layer->query, &layer->key, &layer->value},
                                    {s->query, s->key, s->value}});
         rotate(s, s->query, shape->heads);
         rotate(s, s->key, shape->kv_heads);
@@ -238,10 +243,16 @@ static void allocate_scratch(struct session *s)
         float **array;
         size_t count;
     } parts[] = {
-        {&s->x, width}, {&s->normed, width}, {&s->delta, width},
-        {&s->query, shape->heads * head}, {&s->mixed, shape->heads * head},
-        {&s->key, shape->kv_heads * head}, {&s->value, shape->kv_heads * head},
-        {&s->gate, inner}, {&s->up, inner}, {&s->turns, head},
+        {&s->x, width},
+        {&s->normed, width},
+        {&s->delta, width},
+        {&s->query, shape->heads * head},
+        {&s->mixed, shape->heads * head},
+        {&s->key, shape->kv_heads * head},
+        {&s->value, shape->kv_heads * head},
+        {&s->gate, inner},
+        {&s->up, inner},
+        {&s->turns, head},
         {&s->shares, (size_t)pool_threads(s->pool) * group * s->context},
         {&s->logits, shape->vocabulary},
     };

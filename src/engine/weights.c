@@ -6,7 +6,20 @@
 
 #include <stdlib.h>
 
-enum role { EMBEDDING, FINAL_NORM, HEAD, ATTENTION_NORM, MLP_NORM, QUERY, KEY, VALUE, OUTPUT, GATE, UP, DOWN };
+enum role {
+    EMBEDDING,
+    FINAL_NORM,
+    HEAD,
+    ATTENTION_NORM,
+    MLP_NORM,
+    QUERY,
+    KEY,
+    VALUE,
+    OUTPUT,
+    GATE,
+    UP,
+    DOWN
+};
 
 /* By role, then family. From ATTENTION_NORM on, the layer's prefix goes first. */
 static const char *const names[][2] = {
@@ -65,8 +78,8 @@ static bool check(const struct tensor *tensor, size_t first, size_t second, stru
         return fail(error, _("tensor %s is not F32, F16 or BF16"), tensor->name);
     if (tensor->rank == (second ? 2 : 1) && tensor->shape[0] == first && tensor->shape[1] == second)
         return true;
-    return fail(error, _("tensor %s is %zu x %zu, but config.json calls for %zu x %zu"), tensor->name,
-                tensor->shape[0], MAX(tensor->shape[1], 1), first, MAX(second, 1));
+    return fail(error, _("tensor %s is %zu x %zu, but config.json calls for %zu x %zu"),
+                tensor->name, tensor->shape[0], MAX(tensor->shape[1], 1), first, MAX(second, 1));
 }
 
 /* The tensor for a role, of the shape given; `second` is zero for a vector. */
@@ -80,7 +93,8 @@ static const struct tensor *find(struct binder *binder, enum role role, size_t f
     if (at == MAP_MISSING)
         fail(binder->error, _("tensor %s is missing"), name);
     free(name);
-    if (at == MAP_MISSING || !check(&binder->model->tensors.items[at], first, second, binder->error))
+    if (at == MAP_MISSING ||
+        !check(&binder->model->tensors.items[at], first, second, binder->error))
         return NULL;
     binder->used[at] = true;
     return &binder->model->tensors.items[at];
@@ -104,14 +118,16 @@ static bool bind_vector(struct binder *binder, enum role role, const float **vec
     return true;
 }
 
-static void copy_matrix(void *out, const struct matrix *to, const struct tensor *from, bool transposed)
+static void copy_matrix(void *out, const struct matrix *to, const struct tensor *from,
+                        bool transposed)
 {
     enum { STRIP = 16 }; /* columns at a time, so that a transposed source stays in cache */
     size_t row_step = transposed ? 1 : to->columns, column_step = transposed ? to->rows : 1;
     for (size_t strip = 0; strip < to->columns; strip += STRIP) {
         for (size_t row = 0; row < to->rows; row++) {
             for (size_t column = strip; column < MIN(strip + STRIP, to->columns); column++) {
-                size_t source = row * row_step + column * column_step, at = row * to->columns + column;
+                size_t source = row * row_step + column * column_step,
+                       at = row * to->columns + column;
                 if (to->type == DTYPE_F32)
                     ((float *)out)[at] = dtype_read(from->type, from->data, source);
                 else

@@ -94,8 +94,11 @@ static void describe(struct tensor *tensor, const char *header)
     static const struct {
         const char *code;
         enum dtype type;
-    } types[] = {{"<f4'", DTYPE_F32},  {"<f2'", DTYPE_F16}, {"<V2'", DTYPE_BF16},
-                 {"|V2'", DTYPE_BF16}, {"<f8'", DTYPE_F64}};
+    } types[] = {{"<f4'", DTYPE_F32},
+                 {"<f2'", DTYPE_F16},
+                 {"<V2'", DTYPE_BF16},
+                 {"|V2'", DTYPE_BF16},
+                 {"<f8'", DTYPE_F64}};
     tensor->type = DTYPE_UNKNOWN;
     for (size_t i = 0; i < COUNT(types); i++)
         if (starts_with(header_value(header, "descr"), types[i].code))

@@ -69,7 +69,8 @@ char *hub_token_for(const char *url)
 bool hub_is_safe_name(const char *text, const char *extra)
 {
     for (const char *at = text; *at; at++)
-        if ((*at & 0x80 || !isalnum((unsigned char)*at)) && !strchr("-_.", *at) && !strchr(extra, *at))
+        if ((*at & 0x80 || !isalnum((unsigned char)*at)) && !strchr("-_.", *at) &&
+            !strchr(extra, *at))
             return false;
     return *text && *text != '.' && *text != '/' && !strstr(text, "..") && strlen(text) < 200;
 }

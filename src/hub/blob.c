@@ -79,8 +79,12 @@ static bool receive(void *context, const struct http_response *response, const c
 static double fetch_rest(struct download *download, int tries)
 {
     const struct blob *blob = download->blob;
-    struct http_request request = {.url = blob->url, .bearer = blob->token, .range_from = download->have,
-                                   .timeout = HUB_TIMEOUT, .receive = receive, .context = download};
+    struct http_request request = {.url = blob->url,
+                                   .bearer = blob->token,
+                                   .range_from = download->have,
+                                   .timeout = HUB_TIMEOUT,
+                                   .receive = receive,
+                                   .context = download};
     struct http_response response;
     download->flowing = false;
     bool answered = http_send(&request, &response, download->watcher, download->error);
@@ -90,7 +94,8 @@ static double fetch_rest(struct download *download, int tries)
     } else if (answered && response.status / 100 == 2) {
         fail(download->error, _("%s arrived incomplete; try again to resume"), blob->name);
     } else if (answered) {
-        fail(download->error, _("%s: the hub answered with status %ld"), blob->name, response.status);
+        fail(download->error, _("%s: the hub answered with status %ld"), blob->name,
+             response.status);
         if (response.status != 416 || !start_over(download))
             delay = hub_retry_delay(&response, tries);
     }
@@ -123,7 +128,8 @@ static bool verify(const struct download *download)
     const struct blob *blob = download->blob;
     size_t digits = strlen(blob->etag);
     const struct nettle_hash *hash = digits == 40 ? &nettle_sha1 : &nettle_sha256;
-    if (digits != 2 * (size_t)hash->digest_size || strspn(blob->etag, "0123456789abcdefABCDEF") != digits) {
+    if (digits != 2 * (size_t)hash->digest_size ||
+        strspn(blob->etag, "0123456789abcdefABCDEF") != digits) {
         watcher_notice(download->watcher, _("%s came with no hash to check it by"), blob->name);
         return true;
     }
@@ -153,7 +159,8 @@ bool blob_download(const struct blob *blob, const char *path, const struct watch
                    struct error *error)
 {
     char *partial = xprintf("%s.incomplete", path);
-    struct download download = {blob, partial, watcher, .started = steady_seconds(), .error = error};
+    struct download download = {blob, partial, watcher, .started = steady_seconds(),
+                                .error = error};
     download.fd = open(partial, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
     bool ok = (download.fd >= 0 || fail_errno(error, partial)) && fetch(&download) &&
               verify(&download) && (rename(partial, path) == 0 || fail_errno(error, path));

@@ -71,9 +71,9 @@ char *hub_cached(const char *id, const char *revision)
         return NULL;
     char *ref = file_read_text(cache_path(&repo, "refs", repo.revision), 1 << 20, &ignored);
     const char *folder = cache_path(&repo, "snapshots", ref ? trim(ref) : repo.revision);
-    bool complete =
-        count_present(&repo, folder, required_files, COUNT(required_files)) == COUNT(required_files) &&
-        count_present(&repo, folder, weight_files, COUNT(weight_files)) > 0;
+    bool complete = count_present(&repo, folder, required_files, COUNT(required_files)) ==
+                        COUNT(required_files) &&
+                    count_present(&repo, folder, weight_files, COUNT(weight_files)) > 0;
     char *result = complete ? xstrdup(folder) : NULL;
     free(ref);
     strings_free(&repo.owned);
@@ -107,7 +107,8 @@ static bool explain_refusal(const struct repo *repo, const char *name,
     long status = response->status;
     bool denied = status == 401 || status == 403 || status == 404;
     if (same(code, "GatedRepo"))
-        return fail(error, _("%s is gated: accept its terms on the hub, then set HF_TOKEN"), repo->id);
+        return fail(error, _("%s is gated: accept its terms on the hub, then set HF_TOKEN"),
+                    repo->id);
     if (same(code, "RevisionNotFound"))
         return fail(error, _("%s has no revision \"%s\""), repo->id, repo->revision);
     if (message && strstr(message, "Invalid credentials"))
@@ -116,8 +117,10 @@ static bool explain_refusal(const struct repo *repo, const char *name,
     if (same(code, "EntryNotFound") || (denied && !code && repo->commit))
         return fail_as(error, ERROR_NOT_FOUND, _("%s has no %s"), repo->id, name);
     if (denied)
-        return fail(error, _("%s was not found on the hub; check the name, or set HF_TOKEN if it is private"),
-                    repo->id);
+        return fail(
+            error,
+            _("%s was not found on the hub; check the name, or set HF_TOKEN if it is private"),
+            repo->id);
     return fail(error, _("%s: the hub answered with status %ld"), repo->id, status);
 }
 
@@ -127,8 +130,8 @@ static const char *file_url(struct repo *repo, const char *name)
     return TEXT(repo, "%s/%s/resolve/%s/%s", repo->endpoint, repo->id, revision, name);
 }
 
-static bool read_metadata(struct repo *repo, const struct http_response *response, struct blob *blob,
-                          struct error *error)
+static bool read_metadata(struct repo *repo, const struct http_response *response,
+                          struct blob *blob, struct error *error)
 {
     /* A redirect describes the file; the storage behind it has an ETag of its own. */
     const char *commit = http_header_on_way(response, "X-Repo-Commit");
@@ -143,18 +146,24 @@ static bool read_metadata(struct repo *repo, const struct http_response *respons
         blob->size = strtoll(size, NULL, 10);
         if (!repo->commit)
             repo->commit = own(repo, xstrdup(commit));
-        if (hub_is_safe_name(blob->etag, "") && hub_is_safe_name(repo->commit, "") && blob->size >= 0)
+        if (hub_is_safe_name(blob->etag, "") && hub_is_safe_name(repo->commit, "") &&
+            blob->size >= 0)
             return true;
     }
-    return fail(error, _("%s does not answer like a model hub: %s came with no valid commit, hash and size"),
-                repo->endpoint, blob->name);
+    return fail(
+        error,
+        _("%s does not answer like a model hub: %s came with no valid commit, hash and size"),
+        repo->endpoint, blob->name);
 }
 
 static bool look_up(struct repo *repo, struct blob *blob, const struct watcher *watcher,
                     struct error *error)
 {
-    struct http_request request = {.url = file_url(repo, blob->name), .head = true, .bearer = repo->token,
-                                   .timeout = HUB_TIMEOUT, .final_header = "X-Linked-Size"};
+    struct http_request request = {.url = file_url(repo, blob->name),
+                                   .head = true,
+                                   .bearer = repo->token,
+                                   .timeout = HUB_TIMEOUT,
+                                   .final_header = "X-Linked-Size"};
     for (int tries = 1;; tries++) {
         struct http_response response;
         bool ok = http_send(&request, &response, watcher, error);
@@ -185,7 +194,8 @@ static bool download_locked(struct repo *repo, const struct blob *blob, const ch
     bool ok = true;
     for (int waits = 0; ok && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; waits++) {
         if (waits == 0)
-            watcher_notice(watcher, _("waiting for another program that is downloading %s"), blob->name);
+            watcher_notice(watcher, _("waiting for another program that is downloading %s"),
+                           blob->name);
         ok = watcher_sleep(watcher, 0.2, error);
     }
     ok = ok && (file_exists(path) || blob_download(blob, path, watcher, error));

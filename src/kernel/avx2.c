@@ -36,14 +36,19 @@ SPECIALISED void tile(enum dtype type, size_t rows, size_t inputs, float *out, s
         /* With one input the wait is for memory, and short rows defeat the CPU's own guess. */
         if (inputs == 1)
             __builtin_prefetch(weights + (PREFETCH_TILES * columns + k) * rows * dtype_size(type));
-        UNROLLED for (size_t r = 0; r < rows; r++) {
+        UNROLLED
+        for (size_t r = 0; r < rows; r++) {
             __m256 weight = load(type, weights, r * columns + k);
-            UNROLLED for (size_t i = 0; i < inputs; i++)
-                sums[r][i] = _mm256_fmadd_ps(weight, _mm256_loadu_ps(in + i * columns + k), sums[r][i]);
+            UNROLLED
+            for (size_t i = 0; i < inputs; i++)
+                sums[r][i] =
+                    _mm256_fmadd_ps(weight, _mm256_loadu_ps(in + i * columns + k), sums[r][i]);
         }
     }
-    UNROLLED for (size_t r = 0; r < rows; r++) {
-        UNROLLED for (size_t i = 0; i < inputs; i++)
+    UNROLLED
+    for (size_t r = 0; r < rows; r++) {
+        UNROLLED
+        for (size_t i = 0; i < inputs; i++)
             out[i * stride + r] = sum_lanes(sums[r][i]);
     }
     for (size_t k = whole; k < columns; k++)
@@ -59,13 +64,15 @@ SPECIALISED void band(enum dtype type, size_t rows, float *out, size_t stride,
     size_t columns = weights->columns, i = 0;
     const char *data = (const char *)weights->data + row * columns * dtype_size(type);
     for (; i + TILE_INPUTS <= count; i += TILE_INPUTS)
-        tile(type, rows, TILE_INPUTS, out + i * stride + row, stride, data, columns, in + i * columns);
+        tile(type, rows, TILE_INPUTS, out + i * stride + row, stride, data, columns,
+             in + i * columns);
     for (; i < count; i++)
         tile(type, rows, 1, out + i * stride + row, stride, data, columns, in + i * columns);
 }
 
-SPECIALISED void multiply_as(enum dtype type, float *out, size_t stride, const struct matrix *weights,
-                             size_t row, size_t end_row, const float *in, size_t count)
+SPECIALISED void multiply_as(enum dtype type, float *out, size_t stride,
+                             const struct matrix *weights, size_t row, size_t end_row,
+                             const float *in, size_t count)
 {
     for (; row + TILE_ROWS <= end_row; row += TILE_ROWS)
         band(type, TILE_ROWS, out, stride, weights, row, in, count);
@@ -90,11 +97,14 @@ SPECIALISED void blend_columns(size_t vectors, float *out, const struct matrix *
     __m256 sums[4] = {0};
     for (size_t r = 0; r < values->rows; r++) {
         __m256 share = _mm256_set1_ps(shares[r]);
-        UNROLLED for (size_t v = 0; v < vectors; v++)
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
             sums[v] = _mm256_fmadd_ps(
-                share, load(DTYPE_F32, values->data, r * values->columns + column + v * LANES), sums[v]);
+                share, load(DTYPE_F32, values->data, r * values->columns + column + v * LANES),
+                sums[v]);
     }
-    UNROLLED for (size_t v = 0; v < vectors; v++)
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
         _mm256_storeu_ps(out + column + v * LANES, sums[v]);
 }
 

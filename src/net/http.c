@@ -117,13 +117,14 @@ static bool run(struct transfer *transfer, CURLM *multi, const char *origin,
         return true;
     const char *cause = *transfer->cause ? transfer->cause : curl_easy_strerror(code);
     if (transfer->response->status)
-        return fail_as(error, ERROR_UNREACHABLE, _("the connection to %s broke: %s"), origin, cause);
+        return fail_as(error, ERROR_UNREACHABLE, _("the connection to %s broke: %s"), origin,
+                       cause);
     return fail_as(error, ERROR_UNREACHABLE, _("cannot reach %s: %s"), origin, cause);
 }
 
 /* Sets *next to the target of a redirect. */
-static bool send_hop(const struct http_request *request, struct http_response *response, char **next,
-                     const struct watcher *watcher, struct error *error)
+static bool send_hop(const struct http_request *request, struct http_response *response,
+                     char **next, const struct watcher *watcher, struct error *error)
 {
     char *origin = url_origin(request->url), *target = NULL;
     if (!origin)
@@ -131,7 +132,8 @@ static bool send_hop(const struct http_request *request, struct http_response *r
     response->status = 0;
     response->last_hop = response->headers.count;
     buf_truncate(&response->body, 0);
-    struct transfer transfer = {request, response, curl_easy_init(), .last_heard = steady_seconds()};
+    struct transfer transfer = {request, response, curl_easy_init(),
+                                .last_heard = steady_seconds()};
     struct curl_slist *headers = configure(&transfer);
     CURLM *multi = curl_multi_init();
     curl_multi_add_handle(multi, transfer.curl);

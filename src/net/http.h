@@ -17,9 +17,10 @@ struct http_request {
     const char *json;   /* the body of a POST */
     const char *bearer; /* dropped for good when a redirect leaves the origin */
     int64_t range_from;
-    double timeout;            /* seconds of silence */
-    const char *final_header;  /* a redirect that has this header is not followed */
-    /* Gets the body of a 2xx reply as it comes. Returning false ends the transfer, without error. */
+    double timeout;           /* seconds of silence */
+    const char *final_header; /* a redirect that has this header is not followed */
+    /* Gets the body of a 2xx reply as it comes. Returning false ends the transfer, without error.
+     */
     bool (*receive)(void *context, const struct http_response *response, const char *bytes,
                     size_t length);
     void *context;

@@ -58,7 +58,8 @@ cJSON *archive_write(const struct archive *archive)
     }
     cJSON_AddNumberToObject(json, "born", (double)pet->born);
     cJSON_AddNumberToObject(json, "seen", (double)pet->seen);
-    cJSON *life = cJSON_AddObjectToObject(json, "life"), *tweak = cJSON_AddObjectToObject(json, "tweak");
+    cJSON *life = cJSON_AddObjectToObject(json, "life"),
+          *tweak = cJSON_AddObjectToObject(json, "tweak");
     write_stats(life, pet->life.stats);
     cJSON_AddNumberToObject(life, "at", (double)pet->life.at);
     cJSON_AddNumberToObject(life, "bond_room", pet->life.bond_room);
@@ -76,7 +77,8 @@ static void put_escaped(struct buf *out, const char *text)
     struct buf safe = {0};
     utf8_put_harmless(&safe, text);
     for (const char *at = buf_text(&safe); *at; at++) {
-        if (strchr("\\`<[#&|_~", *at) || (at != safe.data && at[-1] == '\n' && strchr("*-=+>", *at)))
+        if (strchr("\\`<[#&|_~", *at) ||
+            (at != safe.data && at[-1] == '\n' && strchr("*-=+>", *at)))
             buf_putc(out, '\\');
         buf_puts(out, *at == '\n' ? "  " : "");
         buf_putc(out, *at);
@@ -137,7 +139,8 @@ static bool read_whole(const cJSON *json, const char *key, int64_t *value, struc
     return json_integer(json_get(json, key), 0, INT64_MAX, value) || wrong(key, error);
 }
 
-static bool read_share(const cJSON *json, const char *key, double low, double *value, struct error *error)
+static bool read_share(const cJSON *json, const char *key, double low, double *value,
+                       struct error *error)
 {
     *value = json_number(json, key, 2);
     return (*value >= low && *value <= 1) || wrong(key, error);
@@ -153,7 +156,8 @@ static bool read_reply(struct reply *reply, const cJSON *json, struct error *err
     reply->finished = true;
     reply->finish = (enum finish)finish;
     reply->settings = json_print(json_get(json, "settings"), false);
-    return read_whole(json, "at", &reply->at, error) && read_text(json, "model", &reply->model, error) &&
+    return read_whole(json, "at", &reply->at, error) &&
+           read_text(json, "model", &reply->model, error) &&
            read_text(json, "persona", &reply->persona, error);
 }
 
@@ -168,7 +172,8 @@ static bool read_turn(struct turn *turn, const cJSON *json, struct error *error)
         if (!read_reply(turn_add_reply(turn, reply_new()), reply, error))
             return false;
     int64_t chosen = 0;
-    bool ok = read_whole(json, "chosen", &chosen, error) && read_whole(json, "at", &turn->at, error) &&
+    bool ok = read_whole(json, "chosen", &chosen, error) &&
+              read_whole(json, "at", &turn->at, error) &&
               read_text(json, "message", &turn->message, error);
     turn->chosen = (size_t)chosen;
     return ok;
@@ -182,8 +187,10 @@ static bool read_pet(struct pet *pet, const cJSON *json, struct error *error)
             !read_share(tweak, stat_names[stat], -1, &pet->tweak.values[stat], error))
             return false;
     pet->tweak.frozen = json_bool(tweak, "frozen", false);
-    return read_text(json, "name", &pet->name, error) && read_text(json, "persona", &pet->persona, error) &&
-           read_whole(json, "born", &pet->born, error) && read_whole(json, "seen", &pet->seen, error) &&
+    return read_text(json, "name", &pet->name, error) &&
+           read_text(json, "persona", &pet->persona, error) &&
+           read_whole(json, "born", &pet->born, error) &&
+           read_whole(json, "seen", &pet->seen, error) &&
            read_whole(life, "at", &pet->life.at, error) &&
            read_share(life, "bond_room", 0, &pet->life.bond_room, error);
 }

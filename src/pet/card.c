@@ -13,8 +13,10 @@
 enum { STYLE_LIMIT = 200 };
 
 static const char *const text_fields[] = {
-    "name", "description", "personality", "scenario", "first_mes", "mes_example", "creator_notes",
-    "system_prompt", "post_history_instructions", "creator", "character_version"};
+    "name",          "description",      "personality",
+    "scenario",      "first_mes",        "mes_example",
+    "creator_notes", "system_prompt",    "post_history_instructions",
+    "creator",       "character_version"};
 static const char *const list_fields[] = {"alternate_greetings", "tags"};
 static const char *const object_fields[] = {"extensions", "character_book"};
 
@@ -24,7 +26,8 @@ static void drop_wrong(cJSON *data, const char *const *fields, size_t count,
     for (size_t i = 0; i < count; i++) {
         const cJSON *item = json_get(data, fields[i]);
         if (item && !is_right(item))
-            watcher_notice(watcher, _("the card's \"%s\" has the wrong type and is passed over"), fields[i]);
+            watcher_notice(watcher, _("the card's \"%s\" has the wrong type and is passed over"),
+                           fields[i]);
         if (!item || !is_right(item))
             cJSON_DeleteItemFromObjectCaseSensitive(data, fields[i]);
     }
@@ -123,7 +126,8 @@ static struct persona *from_data(const cJSON *data, const struct watcher *watche
     const cJSON *own = json_get(json_get(data, "extensions"), "mochi"), *item;
     struct error error;
     cJSON_ArrayForEach (item, own)
-        if (cJSON_IsString(item) && item->string && !persona_set(persona, item->string, item->valuestring, &error))
+        if (cJSON_IsString(item) && item->string &&
+            !persona_set(persona, item->string, item->valuestring, &error))
             watcher_notice(watcher, "%s", error.message);
     return persona;
 }
@@ -134,8 +138,10 @@ struct persona *card_read(const cJSON *card, const struct watcher *watcher, stru
     cJSON *data = cJSON_Duplicate(cJSON_IsObject(nested) ? nested : card, true);
     const char *name = json_string(data, "name", NULL);
     struct persona *persona = NULL;
-    if (!name || !(json_get(data, "description") || json_get(data, "personality") || json_get(data, "first_mes"))) {
-        fail(error, _("neither an exported pet nor a character card with a name and a description"));
+    if (!name || !(json_get(data, "description") || json_get(data, "personality") ||
+                   json_get(data, "first_mes"))) {
+        fail(error,
+             _("neither an exported pet nor a character card with a name and a description"));
     } else if (name_check(name, error)) {
         drop_wrong(data, text_fields, COUNT(text_fields), cJSON_IsString, watcher);
         drop_wrong(data, list_fields, COUNT(list_fields), cJSON_IsArray, watcher);
@@ -208,7 +214,8 @@ static cJSON *own_extension(const struct persona *persona)
 
 cJSON *card_write(const struct persona *persona)
 {
-    cJSON *data = persona->card ? json_parse(persona->card, strlen(persona->card), &(struct error){0}) : NULL;
+    cJSON *data =
+        persona->card ? json_parse(persona->card, strlen(persona->card), &(struct error){0}) : NULL;
     if (!cJSON_IsObject(data)) {
         cJSON_Delete(data);
         data = cJSON_CreateObject();

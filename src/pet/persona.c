@@ -34,9 +34,10 @@ bool parse_colour(const char *text, uint32_t *colour)
     static const struct {
         const char *name;
         uint32_t colour;
-    } named[] = {{"red", 0xFF5F5F},  {"orange", 0xFFAF5F}, {"yellow", 0xFFD75F}, {"green", 0x87D787},
-                 {"cyan", 0x5FD7D7}, {"blue", 0x5FAFFF},   {"purple", 0xAF87FF}, {"pink", 0xFFAFD7},
-                 {"brown", 0xAF875F}, {"grey", 0xBCBCBC},  {"gray", 0xBCBCBC},   {"white", 0xEEEEEE}};
+    } named[] = {{"red", 0xFF5F5F},    {"orange", 0xFFAF5F}, {"yellow", 0xFFD75F},
+                 {"green", 0x87D787},  {"cyan", 0x5FD7D7},   {"blue", 0x5FAFFF},
+                 {"purple", 0xAF87FF}, {"pink", 0xFFAFD7},   {"brown", 0xAF875F},
+                 {"grey", 0xBCBCBC},   {"gray", 0xBCBCBC},   {"white", 0xEEEEEE}};
     for (size_t i = 0; i < COUNT(named); i++) {
         if (same_folded(text, named[i].name)) {
             *colour = named[i].colour;
@@ -148,7 +149,8 @@ char *persona_format(const struct persona *persona)
         keyvalue_put(&out, i % 2 ? "reply" : "user", persona->examples.items[i]);
     }
     if (persona->card) {
-        buf_puts(&out, "\n# The card as it was imported. Export keeps the fields that mochi has no use for.\n");
+        buf_puts(&out, "\n# The card as it was imported. Export keeps the fields that mochi has no "
+                       "use for.\n");
         keyvalue_put(&out, "card", persona->card);
     }
     return buf_take(&out);
@@ -173,7 +175,8 @@ static void list_custom(struct strings *names, struct strings *paths)
     folder_list(folder, &files);
     for (size_t i = 0; i < files.count; i++) {
         char *path = xprintf("%s/%s", folder, files.items[i]), *lower = utf8_lower(files.items[i]);
-        struct persona *persona = ends_with(lower, EXTENSION) ? load(path, &(struct watcher){0}) : NULL;
+        struct persona *persona =
+            ends_with(lower, EXTENSION) ? load(path, &(struct watcher){0}) : NULL;
         if (persona)
             strings_add(names, xstrdup(persona->name));
         if (persona && paths)
@@ -243,8 +246,10 @@ static void report_unknown(const char *name, const struct watcher *watcher)
     while (i < names.count && !looks_like(name, names.items[i]))
         i++;
     if (i < names.count)
-        watcher_notice(watcher, _("there is no persona \"%s\", so it gets a plain friendly style; "
-                                  "did you mean \"%s\"?"), name, names.items[i]);
+        watcher_notice(watcher,
+                       _("there is no persona \"%s\", so it gets a plain friendly style; "
+                         "did you mean \"%s\"?"),
+                       name, names.items[i]);
     strings_free(&names);
 }
 

@@ -11,10 +11,10 @@ enum persona_origin { PERSONA_SHIPPED, PERSONA_CUSTOM, PERSONA_UNKNOWN };
 struct persona {
     enum persona_origin origin;
     char *name, *style, *sprite;
-    char *about, *greeting;  /* may be NULL */
-    char *card;              /* the JSON that it was imported from, or NULL */
-    struct strings examples; /* a message, its reply, a message... */
-    uint32_t colour;         /* 0xRRGGBB */
+    char *about, *greeting;   /* may be NULL */
+    char *card;               /* the JSON that it was imported from, or NULL */
+    struct strings examples;  /* a message, its reply, a message... */
+    uint32_t colour;          /* 0xRRGGBB */
     double stats[STAT_COUNT]; /* of a new pet */
 };
 

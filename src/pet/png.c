@@ -37,7 +37,8 @@ cJSON *card_from_png(const struct buf *bytes, struct error *error)
     size_t at = SIGNATURE_SIZE;
     while (bytes->length - at >= CHUNK_FRAME) {
         const unsigned char *chunk = (const unsigned char *)bytes->data + at;
-        size_t length = (size_t)chunk[0] << 24 | (size_t)chunk[1] << 16 | (size_t)chunk[2] << 8 | chunk[3];
+        size_t length =
+            (size_t)chunk[0] << 24 | (size_t)chunk[1] << 16 | (size_t)chunk[2] << 8 | chunk[3];
         if (length > bytes->length - at - CHUNK_FRAME)
             break;
         const char *keyword = (const char *)chunk + 8;

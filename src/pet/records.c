@@ -97,7 +97,8 @@ void turns_insert(struct turns *turns, size_t at, struct turn *const *items, siz
 void turns_remove(struct turns *turns, size_t at)
 {
     turn_free(turns->items[at]);
-    memmove(turns->items + at, turns->items + at + 1, (--turns->count - at) * sizeof(struct turn *));
+    memmove(turns->items + at, turns->items + at + 1,
+            (--turns->count - at) * sizeof(struct turn *));
 }
 
 void turns_free(struct turns *turns)

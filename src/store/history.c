@@ -18,12 +18,13 @@ static bool save_reply(struct store *store, int64_t turn, const struct reply *re
                   "INSERT INTO replies (turn, at, text, finish, model, persona, settings) "
                   "VALUES (?, ?, ?, ?, ?, ?, ?)",
                   VALUES(INTEGER(turn), INTEGER(reply->at), TEXT(buf_text(&reply->text)),
-                         TEXT(finish_names[reply->finish]), TEXT(reply->model), TEXT(reply->persona),
-                         TEXT(reply->settings)),
+                         TEXT(finish_names[reply->finish]), TEXT(reply->model),
+                         TEXT(reply->persona), TEXT(reply->settings)),
                   id, error);
 }
 
-bool store_save_turn(struct store *store, const struct pet *pet, struct turn *turn, struct error *error)
+bool store_save_turn(struct store *store, const struct pet *pet, struct turn *turn,
+                     struct error *error)
 {
     /* The ids are handed over only after the commit, so that a failed save can be tried again. */
     int64_t id = turn->id, *reply_ids = xcalloc(turn->reply_count, sizeof *reply_ids);
@@ -32,7 +33,8 @@ bool store_save_turn(struct store *store, const struct pet *pet, struct turn *tu
         ok = sql_run(store, "UPDATE turns SET chosen = ? WHERE id = ?",
                      VALUES(INTEGER(turn->chosen), INTEGER(id)), error);
     if (ok && (!id || sqlite3_changes(store->db) == 0))
-        ok = insert(store, "INSERT INTO turns (pet, at, kind, message, chosen) VALUES (?, ?, ?, ?, ?)",
+        ok = insert(store,
+                    "INSERT INTO turns (pet, at, kind, message, chosen) VALUES (?, ?, ?, ?, ?)",
                     VALUES(INTEGER(pet->id), INTEGER(turn->at), TEXT(turn_kind_names[turn->kind]),
                            TEXT(turn->message), INTEGER(turn->chosen)),
                     &id, error);
@@ -80,8 +82,8 @@ static void read_turn(void *context, sqlite3_stmt *row)
     struct turn *turn = turns->count ? turns->items[turns->count - 1] : NULL;
     if (!turn || turn->id != sqlite3_column_int64(row, ID)) {
         char *message = sql_text(row, MESSAGE);
-        turn = turn_new((enum turn_kind)read_name(row, KIND, turn_kind_names, STORED_TURN_KINDS), message,
-                        sqlite3_column_int64(row, AT));
+        turn = turn_new((enum turn_kind)read_name(row, KIND, turn_kind_names, STORED_TURN_KINDS),
+                        message, sqlite3_column_int64(row, AT));
         turn->id = sqlite3_column_int64(row, ID);
         turns_insert(turns, turns->count, &turn, 1);
         free(message);
@@ -99,13 +101,15 @@ bool store_load_turns(struct store *store, const struct pet *pet, int64_t after,
                      "persona, settings FROM turns t LEFT JOIN replies r ON r.turn = t.id "
                      "WHERE t.id IN (SELECT id FROM turns WHERE pet = ? AND id > ? AND id < ? "
                      "ORDER BY id DESC LIMIT ?) ORDER BY t.id, r.id",
-                     VALUES(INTEGER(pet->id), INTEGER(after), INTEGER(before), INTEGER(limit)), read_turn,
-                     turns, error);
+                     VALUES(INTEGER(pet->id), INTEGER(after), INTEGER(before), INTEGER(limit)),
+                     read_turn, turns, error);
 }
 
 bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,
                        struct error *error)
 {
-    return sql_run(store, turn ? "DELETE FROM turns WHERE pet = ? AND id = ?" : "DELETE FROM turns WHERE pet = ?",
+    return sql_run(store,
+                   turn ? "DELETE FROM turns WHERE pet = ? AND id = ?"
+                        : "DELETE FROM turns WHERE pet = ?",
                    VALUES(INTEGER(pet->id), INTEGER(turn ? turn->id : 0)), error);
 }

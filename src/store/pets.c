@@ -45,13 +45,16 @@ bool store_pets(struct store *store, struct pets *pets, struct error *error)
 static bool report_missing(struct store *store, const char *name, struct error *error)
 {
     if (!name)
-        return fail_as(error, ERROR_NOT_FOUND, _("you have no pet yet; run `mochi`, or `mochi new NAME`"));
+        return fail_as(error, ERROR_NOT_FOUND,
+                       _("you have no pet yet; run `mochi`, or `mochi new NAME`"));
     struct pets pets = {0};
     store_pets(store, &pets, error);
-    fail_as(error, ERROR_NOT_FOUND, _("no pet is called %s; `mochi pets` lists them, `mochi new` adopts one"), name);
+    fail_as(error, ERROR_NOT_FOUND,
+            _("no pet is called %s; `mochi pets` lists them, `mochi new` adopts one"), name);
     for (size_t i = 0; i < pets.count; i++)
         if (looks_like(name, pets.items[i].name))
-            fail_as(error, ERROR_NOT_FOUND, _("no pet is called %s; did you mean %s?"), name, pets.items[i].name);
+            fail_as(error, ERROR_NOT_FOUND, _("no pet is called %s; did you mean %s?"), name,
+                    pets.items[i].name);
     pets_free(&pets);
     return false;
 }
@@ -60,7 +63,8 @@ bool store_find_pet(struct store *store, const char *name, struct pet *pet, stru
 {
     char *folded = name ? utf8_fold(name) : NULL;
     *pet = (struct pet){0};
-    bool ok = sql_query(store, SELECT_PETS "WHERE ?1 IS NULL OR folded_name = ?1 " LATEST_FIRST " LIMIT 1",
+    bool ok = sql_query(store,
+                        SELECT_PETS "WHERE ?1 IS NULL OR folded_name = ?1 " LATEST_FIRST " LIMIT 1",
                         VALUES(TEXT(folded)), read_pet, pet, error);
     free(folded);
     return ok && (pet->id || report_missing(store, name, error));
@@ -69,7 +73,8 @@ bool store_find_pet(struct store *store, const char *name, struct pet *pet, stru
 bool store_reload_pet(struct store *store, struct pet *pet, struct error *error)
 {
     struct pet stored = {0};
-    if (!sql_query(store, SELECT_PETS "WHERE id = ?", VALUES(INTEGER(pet->id)), read_pet, &stored, error))
+    if (!sql_query(store, SELECT_PETS "WHERE id = ?", VALUES(INTEGER(pet->id)), read_pet, &stored,
+                   error))
         return false;
     if (!stored.id)
         return fail_as(error, ERROR_NOT_FOUND, _("%s was deleted by another mochi"), pet->name);
@@ -87,13 +92,16 @@ bool store_save_pet(struct store *store, struct pet *pet, struct error *error)
     const struct life *life = &pet->life;
     const double *tweaks = pet->tweak.values;
     char *folded = utf8_fold(pet->name);
-    bool ok = sql_run(
-        store, pet->id ? "UPDATE pets SET " COLUMNS " = " PLACES " WHERE id = ?" : "INSERT INTO pets " COLUMNS " VALUES " PLACES,
-        VALUES(TEXT(pet->name), TEXT(pet->persona), INTEGER(pet->born), INTEGER(pet->seen),
-               REAL(life->stats[HUNGER]), REAL(life->stats[HAPPINESS]), REAL(life->stats[BOND]),
-               INTEGER(life->at), REAL(life->bond_room), REAL(tweaks[HUNGER]), REAL(tweaks[HAPPINESS]),
-               REAL(tweaks[BOND]), INTEGER(pet->tweak.frozen), TEXT(folded), INTEGER(pet->id)),
-        error);
+    bool ok =
+        sql_run(store,
+                pet->id ? "UPDATE pets SET " COLUMNS " = " PLACES " WHERE id = ?"
+                        : "INSERT INTO pets " COLUMNS " VALUES " PLACES,
+                VALUES(TEXT(pet->name), TEXT(pet->persona), INTEGER(pet->born), INTEGER(pet->seen),
+                       REAL(life->stats[HUNGER]), REAL(life->stats[HAPPINESS]),
+                       REAL(life->stats[BOND]), INTEGER(life->at), REAL(life->bond_room),
+                       REAL(tweaks[HUNGER]), REAL(tweaks[HAPPINESS]), REAL(tweaks[BOND]),
+                       INTEGER(pet->tweak.frozen), TEXT(folded), INTEGER(pet->id)),
+                error);
     free(folded);
     if (!ok && sqlite3_extended_errcode(store->db) == SQLITE_CONSTRAINT_UNIQUE)
         return fail_as(error, ERROR_TAKEN, _("you already have a pet called %s"), pet->name);
@@ -130,5 +138,6 @@ char *store_recall(struct store *store, const char *key)
 
 bool store_note(struct store *store, const char *key, const char *value, struct error *error)
 {
-    return sql_run(store, "REPLACE INTO notes VALUES (?, ?)", VALUES(TEXT(key), TEXT(value)), error);
+    return sql_run(store, "REPLACE INTO notes VALUES (?, ?)", VALUES(TEXT(key), TEXT(value)),
+                   error);
 }

@@ -29,12 +29,14 @@ static bool read_version(struct store *store, size_t newest, int64_t *version, s
     if (!sql_integer(store, "PRAGMA user_version", version, error))
         return false;
     if ((uint64_t)*version > newest)
-        return fail(error, _("%s was written by a newer mochi and has been left as it is; please upgrade"),
+        return fail(error,
+                    _("%s was written by a newer mochi and has been left as it is; please upgrade"),
                     store->path);
     return true;
 }
 
-bool schema_migrate(struct store *store, const char *const *migrations, size_t count, struct error *error)
+bool schema_migrate(struct store *store, const char *const *migrations, size_t count,
+                    struct error *error)
 {
     int64_t version;
     if (!read_version(store, count, &version, error))
@@ -45,7 +47,8 @@ bool schema_migrate(struct store *store, const char *const *migrations, size_t c
     bool ok = store_begin(store, error) && read_version(store, count, &version, error);
     for (size_t i = (size_t)version; ok && i < count; i++)
         ok = sql_script(store, migrations[i], error);
-    char *stamp = xprintf("PRAGMA application_id = %d; PRAGMA user_version = %zu", APPLICATION_ID, count);
+    char *stamp =
+        xprintf("PRAGMA application_id = %d; PRAGMA user_version = %zu", APPLICATION_ID, count);
     ok = ok && sql_script(store, stamp, error);
     free(stamp);
     return store_end(store, ok, error);

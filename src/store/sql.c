@@ -10,8 +10,10 @@
 bool sql_damaged(struct store *store, const char *cause, struct error *error)
 {
     store->damaged = true;
-    return fail(error, _("%s is damaged (%s) and has been left as it is; restore it from a backup, "
-                         "or move it away to start afresh"), store->path, cause);
+    return fail(error,
+                _("%s is damaged (%s) and has been left as it is; restore it from a backup, "
+                  "or move it away to start afresh"),
+                store->path, cause);
 }
 
 static bool sql_fail(struct store *store, struct error *error)

@@ -21,9 +21,18 @@ struct value {
     const char *text;
 };
 
-#define INTEGER(value) {SQLITE_INTEGER, .integer = (int64_t)(value)}
-#define REAL(value) {SQLITE_FLOAT, .real = (value)}
-#define TEXT(value) {SQLITE_TEXT, .text = (value)}
+#define INTEGER(value)                                                                             \
+    {                                                                                              \
+        SQLITE_INTEGER, .integer = (int64_t)(value)                                                \
+    }
+#define REAL(value)                                                                                \
+    {                                                                                              \
+        SQLITE_FLOAT, .real = (value)                                                              \
+    }
+#define TEXT(value)                                                                                \
+    {                                                                                              \
+        SQLITE_TEXT, .text = (value)                                                               \
+    }
 #define VALUES(...) ((const struct value[]){__VA_ARGS__, {0}})
 
 typedef void row_reader(void *context, sqlite3_stmt *row);
@@ -39,6 +48,7 @@ char *sql_text(sqlite3_stmt *row, int column);
 bool sql_damaged(struct store *store, const char *cause, struct error *error);
 
 /* Brings a database up to the last of `migrations`, all at once or not at all. */
-bool schema_migrate(struct store *store, const char *const *migrations, size_t count, struct error *error);
+bool schema_migrate(struct store *store, const char *const *migrations, size_t count,
+                    struct error *error);
 bool schema_update(struct store *store, struct error *error);
 enum { APPLICATION_ID = 0x6D6F6368 }; /* "moch" */

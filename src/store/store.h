@@ -34,7 +34,8 @@ bool store_mark_opened(struct store *store, const struct pet *pet, struct error 
 bool store_delete_pet(struct store *store, const struct pet *pet, struct error *error);
 
 /* Adds whatever has no id yet, of the turn and its finished replies, and notes which is chosen. */
-bool store_save_turn(struct store *store, const struct pet *pet, struct turn *turn, struct error *error);
+bool store_save_turn(struct store *store, const struct pet *pet, struct turn *turn,
+                     struct error *error);
 /* Appends, oldest first, the last `limit` turns whose ids lie between `after` and `before`. */
 bool store_load_turns(struct store *store, const struct pet *pet, int64_t after, int64_t before,
                       int64_t limit, struct turns *turns, struct error *error);

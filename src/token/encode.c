@@ -80,7 +80,8 @@ static void encode_between(const struct tokenizer *tokenizer, struct slice text,
     buf_free(&piece);
 }
 
-/* Some added tokens match the raw text and the rest the normalized text, so there are two passes. */
+/* Some added tokens match the raw text and the rest the normalized text, so there are two passes.
+ */
 static void encode_pass(const struct tokenizer *tokenizer, struct slice text, bool normalized,
                         bool first, struct ids *ids)
 {

@@ -122,7 +122,8 @@ struct pattern *pattern_literal(const char *text, struct error *error)
 struct pattern *pattern_read(const cJSON *json, struct error *error)
 {
     const char *regex = json_string(json, "Regex", NULL);
-    return regex ? pattern_new(regex, error) : pattern_literal(json_string(json, "String", ""), error);
+    return regex ? pattern_new(regex, error)
+                 : pattern_literal(json_string(json, "String", ""), error);
 }
 
 void pattern_free(struct pattern *pattern)

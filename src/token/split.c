@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define GPT2_WORDS "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?[^\\s\\p{L}\\p{N}]+|\\s+(?!\\S)|\\s+"
+#define GPT2_WORDS                                                                                 \
+    "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+| ?\\p{N}+| ?[^\\s\\p{L}\\p{N}]+|\\s+(?!\\S)|\\s+"
 
 enum kind { CUT, MARK_SPACES, SPELL_BYTES };
 enum behavior { ISOLATED, REMOVED, MERGED_WITH_PREVIOUS, MERGED_WITH_NEXT, CONTIGUOUS };
@@ -81,7 +82,8 @@ bool splitter_read(struct tokenizer *tokenizer, const cJSON *json, struct error 
         return add_cut(tokenizer, pattern_new("\\p{N}", error),
                        json_bool(json, "individual_digits", false) ? ISOLATED : CONTIGUOUS, false);
     if (same(type, "Punctuation"))
-        return add_cut(tokenizer, pattern_new("[\\p{P}$+<=>^`|~]", error), read_behavior(json), false);
+        return add_cut(tokenizer, pattern_new("[\\p{P}$+<=>^`|~]", error), read_behavior(json),
+                       false);
     if (same(type, "Whitespace"))
         return add_cut(tokenizer, pattern_new("\\w+|[^\\w\\s]+", error), REMOVED, true);
     if (same(type, "WhitespaceSplit"))
@@ -134,7 +136,8 @@ static void run_step(struct piece *piece);
 static void pass_on(const struct piece *piece, struct slice text, bool first)
 {
     if (text.length)
-        run_step(&(struct piece){piece->tokenizer, piece->step + 1, text, first, .ids = piece->ids});
+        run_step(
+            &(struct piece){piece->tokenizer, piece->step + 1, text, first, .ids = piece->ids});
 }
 
 static void flush(struct piece *piece, size_t end)

@@ -44,8 +44,8 @@ static bool read_merge(struct bpe *bpe, const cJSON *merge)
 {
     if (cJSON_IsString(merge)) {
         const char *text = merge->valuestring, *space = strchr(text, ' ');
-        return space &&
-               bpe_add_merge(bpe, (struct slice){text, (size_t)(space - text)}, slice_of(space + 1));
+        return space && bpe_add_merge(bpe, (struct slice){text, (size_t)(space - text)},
+                                      slice_of(space + 1));
     }
     const char *left = cJSON_GetStringValue(cJSON_GetArrayItem(merge, 0));
     const char *right = cJSON_GetStringValue(cJSON_GetArrayItem(merge, 1));
@@ -138,12 +138,13 @@ struct tokenizer *tokenizer_load(const char *path, struct error *error)
     if (!json)
         return NULL;
     struct tokenizer *tokenizer = xcalloc(1, sizeof *tokenizer);
-    bool ok =
-        read_model(tokenizer, json_get(json, "model"), error) &&
-        read_steps(tokenizer, json_get(json, "normalizer"), "normalizers", normalizer_read, error) &&
-        read_steps(tokenizer, json_get(json, "pre_tokenizer"), "pretokenizers", splitter_read, error) &&
-        read_added(tokenizer, json_get(json, "added_tokens"), error) &&
-        read_decoder(tokenizer, json, error);
+    bool ok = read_model(tokenizer, json_get(json, "model"), error) &&
+              read_steps(tokenizer, json_get(json, "normalizer"), "normalizers", normalizer_read,
+                         error) &&
+              read_steps(tokenizer, json_get(json, "pre_tokenizer"), "pretokenizers", splitter_read,
+                         error) &&
+              read_added(tokenizer, json_get(json, "added_tokens"), error) &&
+              read_decoder(tokenizer, json, error);
     cJSON_Delete(json);
     if (ok)
         return tokenizer;
