@@ -1,0 +1,108 @@
+#include "engine/sampler.h"
+#include "engine/support.h"
+
+#include <math.h>
+
+enum { SIZE = 5, DRAWS = 20000 };
+
+static const struct sampling neutral = {.temperature = 1, .top_p = 1, .repetition_penalty = 1};
+static const float chances[SIZE] = {0.1f, 0.4f, 0.05f, 0.3f, 0.15f};
+
+static int32_t draw(struct sampler *sampler, const float *from)
+{
+    float logits[SIZE];
+    for (size_t i = 0; i < SIZE; i++)
+        logits[i] = logf(from[i]);
+    return sampler_pick(sampler, logits, &(struct ids){0});
+}
+
+/* `weights` need not add up to one. A token of weight zero must never come. */
+static void assert_drawn(struct sampling settings, const float *from, const double *weights)
+{
+    struct sampler *sampler = sampler_new(&settings, SIZE);
+    double counts[SIZE] = {0}, total = 0;
+    for (int i = 0; i < DRAWS; i++)
+        counts[draw(sampler, from)]++;
+    sampler_free(sampler);
+    for (size_t i = 0; i < SIZE; i++)
+        total += weights[i];
+    for (size_t i = 0; i < SIZE; i++)
+        assert_true(fabs(counts[i] / DRAWS - weights[i] / total) <= (weights[i] > 0 ? 0.012 : 0));
+}
+
+static void temperature_reshapes_the_chances(void **state)
+{
+    (void)state;
+    struct sampling settings = neutral;
+    assert_drawn(settings, chances, (double[]){10, 40, 5, 30, 15});
+    settings.temperature = 0.5;
+    assert_drawn(settings, chances, (double[]){100, 1600, 25, 900, 225});
+    settings.temperature = 0;
+    assert_drawn(settings, (float[]){1, 3, 2, 3, 1}, (double[]){0, 1, 0, 0, 0});
+}
+
+static void top_k_keeps_ties(void **state)
+{
+    (void)state;
+    struct sampling settings = neutral;
+    settings.top_k = 2;
+    assert_drawn(settings, chances, (double[]){0, 4, 0, 3, 0});
+    assert_drawn(settings, (float[]){2, 1, 3, 1, 2}, (double[]){2, 0, 3, 0, 2});
+    settings.top_k = 500;
+    assert_drawn(settings, chances, (double[]){10, 40, 5, 30, 15});
+}
+
+static void top_p_keeps_the_token_that_crosses_it_and_follows_top_k(void **state)
+{
+    (void)state;
+    struct sampling settings = neutral;
+    settings.top_p = 0.75;
+    assert_drawn(settings, chances, (double[]){0, 40, 0, 30, 15});
+    settings.top_k = 3;
+    assert_drawn(settings, chances, (double[]){0, 40, 0, 30, 0});
+    settings.top_p = 0;
+    assert_drawn(settings, chances, (double[]){0, 1, 0, 0, 0});
+}
+
+static void the_penalty_applies_once_and_by_sign(void **state)
+{
+    (void)state;
+    struct sampler *sampler = sampler_new(&(struct sampling){.repetition_penalty = 2}, SIZE);
+    float logits[SIZE] = {4, -1, 3, 0, -2};
+    assert_int_equal(sampler_pick(sampler, logits, &(struct ids){(int32_t[]){0, 1, 0, 1}, 4}), 2);
+    assert_true(logits[0] == 2 && logits[1] == -2 && logits[4] == -2);
+    logits[3] = NAN;
+    assert_int_equal(sampler_pick(sampler, logits, &(struct ids){0}), -1);
+    sampler_free(sampler);
+}
+
+static const char *draws_from(uint64_t seed)
+{
+    struct sampling settings = neutral;
+    settings.seed = seed;
+    struct sampler *sampler = sampler_new(&settings, SIZE);
+    struct buf digits = {0};
+    while (digits.length < 40)
+        buf_putc(&digits, '0' + draw(sampler, chances));
+    sampler_free(sampler);
+    return kept(buf_take(&digits));
+}
+
+static void a_seed_repeats_its_draws(void **state)
+{
+    (void)state;
+    assert_string_equal(draws_from(7), draws_from(7));
+    assert_string_not_equal(draws_from(7), draws_from(8));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(temperature_reshapes_the_chances),
+        cmocka_unit_test(top_k_keeps_ties),
+        cmocka_unit_test(top_p_keeps_the_token_that_crosses_it_and_follows_top_k),
+        cmocka_unit_test(the_penalty_applies_once_and_by_sign),
+        cmocka_unit_test(a_seed_repeats_its_draws),
+    };
+    return cmocka_run_group_tests_name("sampler", tests, NULL, NULL);
+}

@@ -1,0 +1,40 @@
+/* What the engine's unit tests share. Strings that these return last until the program ends. */
+#pragma once
+
+#include "base/json.h"
+#include "base/text.h"
+#include "engine/model.h"
+#include "engine/request.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+/* cmocka has a fail() of its own. */
+#undef fail
+#include <cmocka.h>
+
+extern const struct watcher quiet;
+
+const char *kept(char *text);
+#define TEXT(...) kept(xprintf(__VA_ARGS__))
+void assert_contains(const char *text, const char *part);
+
+/* The same numbers on every run. */
+uint32_t random_below(uint32_t limit);
+float random_signed(void); /* from -1 to 1 */
+
+/* The path of one of the tiny models. */
+const char *recorded(const char *name);
+/* A new folder with a copy of a recorded one's files. It is removed when the program ends. */
+const char *scratch_copy(const char *name);
+struct buf read_bytes(const char *path);
+void write_bytes(const char *path, const void *bytes, size_t length);
+/* Replaces the first `old` in a file, which may be binary. */
+void edit_file(const char *path, const char *old, const char *replacement);
+
+struct model *must_load(const char *path);
+/* The Space's default request, but greedy and short. */
+struct request plain_request(const char *message);
+/* Opens the model and has it reply. NULL, with the error, if either fails. */
+const char *reply_from(const char *path, const struct request *request, struct error *error);
