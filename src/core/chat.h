@@ -32,6 +32,9 @@ struct comparison {
     int stat; /* or -1 for personas */
 };
 
+enum { COMPARISON_LIMIT = SHIPPED_PERSONAS + 1 }; /* and the pet's own */
+extern const double compared_values[3];
+
 struct chat {
     struct options *options;
     struct chat_listener listener;

@@ -8,7 +8,7 @@
 
 #define OPEN_QUESTION "How are you?"
 
-static const double places[] = {0.05, 0.5, 0.95};
+const double compared_values[] = {0.05, 0.5, 0.95};
 
 static void add_answer(struct chat *chat, struct request *request, char *label)
 {
@@ -22,9 +22,9 @@ static void compare_personas(struct chat *chat, const char *message)
 {
     struct strings names = {0};
     persona_names(&names);
-    for (size_t i = 0; i < names.count; i++) {
+    for (size_t i = 0; i < names.count && chat->comparison.labels.count < COMPARISON_LIMIT; i++) {
         struct persona *persona = persona_find(names.items[i], &(struct watcher){0});
-        if (persona->origin == PERSONA_SHIPPED ||
+        if (i < SHIPPED_PERSONAS ||
             same(persona->name, chat->companion.persona->name))
             add_answer(chat, companion_request(&chat->companion, persona, NULL, message),
                        utf8_title(persona->name));
@@ -44,13 +44,13 @@ void chat_compare(struct chat *chat, const char *message, int stat)
     chat->comparison = (struct comparison){turn, .stat = stat};
     if (stat < 0)
         compare_personas(chat, turn->message);
-    for (size_t i = 0; stat >= 0 && i < COUNT(places); i++) {
+    for (size_t i = 0; stat >= 0 && i < COUNT(compared_values); i++) {
         struct request *request =
             companion_request(companion, companion->persona, NULL, turn->message);
-        request->mood.stats[stat] = places[i];
+        request->mood.stats[stat] = compared_values[i];
         add_answer(
             chat, request,
-            xprintf("%s %.2f, %s", _(stat_names[stat]), places[i], _(stat_word(stat, places[i]))));
+            xprintf("%s %.2f, %s", _(stat_names[stat]), compared_values[i], _(stat_word(stat, compared_values[i]))));
     }
 }
 
@@ -73,7 +73,7 @@ void chat_choose_compared(struct chat *chat, size_t index)
     if (chat->comparison.stat < 0)
         chat_set_persona(chat, reply->persona);
     else
-        companion_set_stat(companion, chat->comparison.stat, places[index]);
+        companion_set_stat(companion, chat->comparison.stat, compared_values[index]);
     if (turn && same(turn->message, compared->message))
         chat_abandon(chat, turn);
     else

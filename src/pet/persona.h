@@ -6,6 +6,7 @@
 
 #define DEFAULT_PERSONA "berry"
 
+enum { SHIPPED_PERSONAS = 5 };
 enum persona_origin { PERSONA_SHIPPED, PERSONA_CUSTOM, PERSONA_UNKNOWN };
 
 struct persona {

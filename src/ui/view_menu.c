@@ -1,0 +1,183 @@
+/* The lists of models and of pets. Choosing an item runs a slash command, or starts typing one. */
+#include "base/i18n.h"
+#include "base/text.h"
+#include "core/status.h"
+#include "hub/hub.h"
+#include "ui/choice.h"
+#include "ui/composer.h"
+
+#include <stdlib.h>
+
+struct item {
+    char *name, *description;
+    char *command; /* one that ends in a space is left in the draft to finish */
+};
+
+struct menu {
+    const char *title;
+    bool of_pets;
+    struct item *items;
+    size_t count, chosen;
+};
+
+static void add(struct menu *menu, const char *name, const char *description, char *command)
+{
+    *PUSH(menu->items, menu->count) = (struct item){xstrdup(name), xstrdup(description), command};
+}
+
+static struct rect menu_rect(const struct menu *menu, struct rect body)
+{
+    return rect_centred(body, 78, (int)menu->count + 4);
+}
+
+static struct rect rows_rect(const struct menu *menu, struct rect body)
+{
+    struct rect inside = box_inside(menu_rect(menu, body));
+    return rect_inset(inside, 0, inside.height >= (int)menu->count + 2);
+}
+
+static void draw(struct app *app, struct rect rect)
+{
+    const struct menu *menu = app->view_state;
+    draw_box(menu_rect(menu, rect), menu->title, app_accent(app, 0));
+    struct rect rows = rows_rect(menu, rect);
+    int width = 0;
+    for (size_t i = 0; i < menu->count; i++)
+        width = MAX(width, text_width(menu->items[i].name));
+    size_t i = choice_first_shown(menu->chosen, (size_t)rows.height);
+    for (int y = 0; y < rows.height && i < menu->count; y++, i++)
+        choice_draw_row(rect_row(rows, y), i == menu->chosen, i == menu->chosen ? app_accent(app, 0) : STYLE_PLAIN,
+                        menu->items[i].name, MIN(width, rows.width * 3 / 5), menu->items[i].description);
+}
+
+/* Takes over the command, which outlives the menu. */
+static void run(struct app *app, char *command)
+{
+    app_close_view(app);
+    if (ends_with(command, " ")) {
+        composer_act(app, ACTION_INTERRUPT, app_body()); /* puts any draft in the history */
+        composer_set(app, command);
+        app->focus = FOCUS_INPUT;
+    } else {
+        app_submit(app, command);
+    }
+    free(command);
+}
+
+static void act(struct app *app, enum action action)
+{
+    struct menu *menu = app->view_state;
+    const struct item *item = &menu->items[menu->chosen];
+    bool on_pet = menu->of_pets && starts_with(item->command, "/pet ");
+    if (action == ACTION_BACK) {
+        app_close_view(app);
+    } else if (action == ACTION_ACCEPT) {
+        run(app, xstrdup(item->command));
+    } else if (action == ACTION_NEW && menu->of_pets) {
+        run(app, xstrdup("/new "));
+    } else if (action == ACTION_EDIT && on_pet) {
+        if (app_submit(app, item->command))
+            run(app, xstrdup("/rename "));
+    } else if (action == ACTION_REMOVE && on_pet) {
+        app_toast(app, _("This deletes %s and all its messages for good. To go ahead, type yes."), item->name);
+        run(app, xprintf("/delete %s ", item->name));
+    } else {
+        menu->chosen = choice_move(menu->chosen, menu->count, action);
+    }
+}
+
+static void mouse(struct app *app, struct rect rect, struct mouse event)
+{
+    struct menu *menu = app->view_state;
+    struct rect rows = rows_rect(menu, rect);
+    size_t index = choice_first_shown(menu->chosen, (size_t)rows.height) + (size_t)(event.y - rows.y);
+    if (!rect_has(rows, event.x, event.y) || index >= menu->count)
+        return;
+    if (index == menu->chosen)
+        act(app, ACTION_ACCEPT);
+    else
+        menu->chosen = index;
+}
+
+static const struct hint *hints(const struct app *app, unsigned *scopes)
+{
+    static const struct hint models[] = {HINT(ACCEPT, N_("use")), HINT_PAIR(UP, DOWN, N_("choose")), HINT(BACK, N_("close")), {0}};
+    static const struct hint pets[] = {HINT(ACCEPT, N_("open")), HINT(BACK, N_("close")), HINT(NEW, N_("new")),
+                                       HINT(EDIT, N_("rename")), HINT(REMOVE, N_("delete")), {0}};
+    *scopes = SCOPE_LIST;
+    return ((const struct menu *)app->view_state)->of_pets ? pets : models;
+}
+
+static void close_menu(struct app *app)
+{
+    struct menu *menu = app->view_state;
+    for (size_t i = 0; i < menu->count; i++) {
+        free(menu->items[i].name);
+        free(menu->items[i].description);
+        free(menu->items[i].command);
+    }
+    free(menu->items);
+}
+
+static struct menu *show_menu(struct app *app, const char *title)
+{
+    static const struct view_ops view = {draw, act, hints, .mouse = mouse, .close = close_menu};
+    struct menu *menu = xcalloc(1, sizeof *menu);
+    menu->title = title;
+    app_show(app, &view, menu);
+    return menu;
+}
+
+static void add_model(struct menu *menu, const struct brain *brain, const char *name, bool remote, const char *description)
+{
+    for (size_t i = 0; i < menu->count; i++)
+        if (same(menu->items[i].name, name))
+            return;
+    if (same(name, brain->name)) {
+        menu->chosen = menu->count;
+        description = _("in use");
+    } else if (same(name, brain->downloading.model)) {
+        description = _("downloading");
+    }
+    add(menu, name, description, xprintf("/%s %s", remote ? "remote" : "model", name));
+}
+
+void show_models(struct app *app)
+{
+    const struct brain *brain = &app->chat->brain;
+    const struct backend_spec *given = &app->options->backend;
+    struct menu *menu = show_menu(app, _("models"));
+    struct strings cached = {0};
+    hub_list_cached(&cached);
+    add_model(menu, brain, BUILTIN_MODEL, false, _("small, instant and offline"));
+    for (size_t i = 0; i < cached.count; i++)
+        add_model(menu, brain, cached.items[i], false, _("downloaded"));
+    add_model(menu, brain, SUGGESTED_MODEL, false, _("a 270 MB download; any style"));
+    add_model(menu, brain, backend_spec_name(given), given->remote, given->remote ? _("a server") : _("given at the start"));
+    if (brain->name)
+        add_model(menu, brain, brain->name, brain->abilities.remote, "");
+    add(menu, _("another model"), _("a path, or owner/name"), xstrdup("/model "));
+    add(menu, _("a server"), _("an address, or owner/space"), xstrdup("/remote "));
+    if (brain->downloader)
+        add(menu, _("stop the download"), _("it can resume later"), xstrdup("/cancel"));
+    strings_free(&cached);
+}
+
+void show_pets(struct app *app)
+{
+    struct menu *menu = show_menu(app, _("pets"));
+    struct pets pets = {0};
+    struct error error;
+    menu->of_pets = true;
+    if (!store_pets(app->chat->store, &pets, &error))
+        app_toast(app, "%s", error.message);
+    for (size_t i = 0; i < pets.count; i++) {
+        struct buf about = {0};
+        buf_printf(&about, "%s, ", pets.items[i].persona);
+        put_age(&about, &pets.items[i]);
+        add(menu, pets.items[i].name, about.data, xprintf("/pet %s", pets.items[i].name));
+        buf_free(&about);
+    }
+    add(menu, _("a new pet"), "", xstrdup("/new "));
+    pets_free(&pets);
+}
