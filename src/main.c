@@ -46,7 +46,9 @@ static const struct cli_command commands[] = {
      GROUP_PET | GROUP_PERSONA | GROUP_EXPORT, cli_export},
     {"import", "FILE", N_("read in a pet, a persona or a character card"), 1, 1, GROUP_IMPORT,
      cli_import},
-    {"pull", "MODEL", N_("download owner/name from the hub"), 1, 1, GROUP_MODEL, cli_pull},
+    {"pull", "MODEL", N_("download owner/name[:file] from the hub"), 1, 1, GROUP_MODEL, cli_pull},
+    {"models", "[remove MODEL]", N_("list the models on disk, and good ones to get"), 0, 2,
+     GROUP_JSON, cli_models},
     {0},
 };
 

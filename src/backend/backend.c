@@ -1,7 +1,6 @@
 #include "backend/backend.h"
 
 #include "base/file.h"
-#include "hub/account.h"
 #include "hub/hub.h"
 
 #include <stdlib.h>
@@ -15,7 +14,7 @@ const char *backend_spec_name(const struct backend_spec *spec)
 
 bool backend_spec_needs_download(const struct backend_spec *spec)
 {
-    if (spec->remote || !spec->model || file_exists(spec->model) || !hub_is_repo_id(spec->model))
+    if (spec->remote || !spec->model || file_exists(spec->model) || !hub_is_model_name(spec->model))
         return false;
     char *cached = hub_cached(spec->model, spec->revision);
     bool missing = !cached;
@@ -25,7 +24,8 @@ bool backend_spec_needs_download(const struct backend_spec *spec)
 
 #define STRINGS_OF(spec)                                                                           \
     {                                                                                              \
-        &(spec)->model, &(spec)->revision, &(spec)->remote, &(spec)->api_key                       \
+        &(spec)->model, &(spec)->revision, &(spec)->remote, &(spec)->api_key, &(spec)->tokenizer,  \
+            &(spec)->chat_format                                                                   \
     }
 
 struct backend_spec backend_spec_copy(const struct backend_spec *spec)

@@ -5,13 +5,15 @@
 #include "engine/request.h"
 
 #define BUILTIN_MODEL "builtin"
+#define BUILTIN_FOLDER "model" /* among the shipped files */
 
 /* Any string may be NULL. `remote` wins over `model`; with neither, it is the built-in model. */
 struct backend_spec {
     const char *model, *revision;
     const char *remote, *api_key;
-    int context, threads; /* zero for the default */
-    double timeout;       /* likewise */
+    int context, threads;                /* zero for the default */
+    double timeout;                      /* likewise */
+    const char *tokenizer, *chat_format; /* in place of the model's own */
 };
 
 enum finish { FINISH_STOP, FINISH_LENGTH, FINISH_CANCELLED, FINISH_ERROR };

@@ -2,12 +2,12 @@
 #include "backend/backend.h"
 #include "base/i18n.h"
 #include "base/paths.h"
-#include "base/stops.h"
 #include "base/text.h"
+#include "engine/beams.h"
 #include "engine/prompt.h"
 #include "engine/sampler.h"
-#include "engine/session.h"
-#include "hub/account.h"
+#include "engine/speech.h"
+#include "hub/catalogue.h"
 #include "hub/hub.h"
 
 #include <stdlib.h>
@@ -37,63 +37,59 @@ static bool build_prompt(const struct local *local, const struct request *reques
     return true;
 }
 
-static bool is_stop_token(const struct model *model, int32_t token)
-{
-    for (size_t i = 0; i < model->stop_tokens.count; i++)
-        if (model->stop_tokens.items[i] == token)
-            return true;
-    return false;
-}
-
-/* The way from tokens to the watcher. */
-struct speech {
-    struct detokenizer detokenizer;
-    struct stop_filter filter;
-    struct buf decoded, shown;
+/* A reply under way. */
+struct reply {
+    const struct local *local;
+    const struct request *request;
+    struct ids *tokens; /* the prompt's, then its own */
+    size_t room;
+    struct sampler *sampler;
+    struct ids planned; /* by a beam search, which has the whole reply before it shows any */
 };
 
-static void speak(struct speech *speech, int32_t token, const struct watcher *watcher)
+static int32_t next_token(struct reply *reply, size_t index, const struct watcher *watcher,
+                          struct error *error)
 {
-    if (token == NO_TOKEN)
-        detokenizer_end(&speech->detokenizer, &speech->decoded);
-    else
-        detokenizer_feed(&speech->detokenizer, token, &speech->decoded);
-    stop_filter_feed(&speech->filter, buf_text(&speech->decoded), &speech->shown);
-    if (token == NO_TOKEN)
-        stop_filter_end(&speech->filter, &speech->shown);
-    watcher_text(watcher, buf_text(&speech->shown));
-    buf_truncate(&speech->decoded, 0);
-    buf_truncate(&speech->shown, 0);
+    const struct local *local = reply->local;
+    if (reply->request->sampling.beams <= 1) {
+        float *logits = session_sync(local->session, reply->tokens, watcher, error);
+        return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;
+    }
+    if (index == 0 && !beams_search(local->model, local->session, reply->request, reply->tokens,
+                                    reply->room, &reply->planned, watcher, error))
+        return NO_TOKEN;
+    return reply->planned.items[index];
 }
 
-static bool continue_tokens(struct local *local, const struct request *request, struct ids *tokens,
-                            struct speech *speech, const struct watcher *watcher,
+static bool continue_tokens(const struct local *local, const struct request *request,
+                            struct ids *tokens, const struct watcher *watcher,
                             struct outcome *outcome, struct error *error)
 {
-    struct sampler *sampler = sampler_new(&request->sampling, local->model->shape.vocabulary);
+    const struct model *model = local->model;
+    struct reply reply = {local, request, tokens, (size_t)request->sampling.max_tokens,
+                          sampler_new(&request->sampling, model->shape.vocabulary)};
+    if (!model->slides)
+        reply.room = MIN(reply.room, local->backend.abilities.context + 1 - tokens->count);
+    struct speech speech = speech_start(model, request, watcher);
     double start = steady_seconds();
-    bool ok = true;
-    while (!speech->filter.stopped) {
-        if (outcome->tokens == (size_t)request->sampling.max_tokens ||
-            tokens->count > local->backend.abilities.context) {
-            outcome->finish = FINISH_LENGTH;
-            break;
-        }
-        float *logits = session_sync(local->session, tokens, watcher, error);
-        if (outcome->tokens == 0)
+    bool ok = true, speaking = true;
+    while (speaking && outcome->tokens < reply.room) {
+        int32_t token = next_token(&reply, outcome->tokens, watcher, error);
+        if (outcome->tokens == 0 && !reply.planned.count)
             outcome->prompt_seconds = steady_seconds() - start;
-        int32_t token = logits ? sampler_pick(sampler, logits, tokens) : NO_TOKEN;
-        if (logits && token == NO_TOKEN)
-            fail(error, _("%s: the weights are damaged: they give scores that are not numbers"),
-                 local->backend.name);
         ok = token != NO_TOKEN;
-        if (!ok || is_stop_token(local->model, token))
-            break;
-        ids_add(tokens, token);
-        outcome->tokens++;
-        speak(speech, token, watcher);
+        speaking = ok && !speech_is_stop(model, token);
+        if (speaking) {
+            ids_add(tokens, token);
+            outcome->tokens++;
+            speaking = speech_add(&speech, token);
+        }
     }
-    sampler_free(sampler);
+    if (speaking)
+        outcome->finish = FINISH_LENGTH;
+    speech_end(&speech, !ok);
+    sampler_free(reply.sampler);
+    ids_free(&reply.planned);
     return ok;
 }
 
@@ -101,22 +97,12 @@ static bool generate(struct backend *backend, const struct request *request,
                      const struct watcher *watcher, struct outcome *outcome, struct error *error)
 {
     struct local *local = (struct local *)backend;
-    const struct model *model = local->model;
     struct prompt prompt;
     bool ok = build_prompt(local, request, &prompt, watcher, error);
     if (ok) {
-        const char *const *stops = prompt_stops(model, request);
-        struct speech speech = {
-            .detokenizer = {model->tokenizer, .continuing = request->raw && *request->message},
-            .filter = {stops, .dropped = stops == mochiva_stops ? MOCHIVA_REPLY_TAG : NULL},
-        };
         outcome->prompt_tokens = prompt.tokens.count;
         outcome->dropped_turns = prompt.dropped_turns;
-        ok = continue_tokens(local, request, &prompt.tokens, &speech, watcher, outcome, error);
-        /* What an interrupted reply still holds back may be half a tag. */
-        speak(&speech, NO_TOKEN, ok ? watcher : &(struct watcher){0});
-        buf_free(&speech.decoded);
-        buf_free(&speech.shown);
+        ok = continue_tokens(local, request, &prompt.tokens, watcher, outcome, error);
     }
     prompt_free(&prompt);
     return ok;
@@ -140,39 +126,48 @@ static void close_local(struct backend *backend)
     free(local);
 }
 
-static char *find_folder(const struct backend_spec *spec, const struct watcher *watcher,
-                         struct error *error)
+/* The path of a model or a tokenizer, which is downloaded if it has to be. */
+static char *locate(const char *name, const char *revision, const struct watcher *watcher,
+                    struct error *error)
 {
-    const char *name = backend_spec_name(spec);
-    if (same(name, BUILTIN_MODEL))
-        return shipped_path("model");
     char *path = expand_home(name);
-    if (is_folder(path))
+    if (file_exists(path))
         return path;
-    if (file_exists(path)) {
-        /* A file of a model stands for its folder. */
-        char *slash = strrchr(path, '/');
-        char *folder = slash ? xstrndup(path, (size_t)(slash - path)) : xstrdup(".");
-        free(path);
-        return folder;
-    }
     free(path);
-    if (hub_is_repo_id(name)) {
-        char *cached = hub_cached(name, spec->revision);
-        return cached ? cached : hub_pull(name, spec->revision, watcher, error);
+    if (hub_is_model_name(name)) {
+        char *cached = hub_cached(name, revision);
+        return cached ? cached : hub_pull(name, revision, watcher, error);
     }
     fail_as(error, ERROR_NOT_FOUND,
-            _("no model at \"%s\"; give a folder, an owner/name on the hub, or builtin"), name);
+            _("there is nothing at \"%s\"; give a path, or an owner/name on the hub"), name);
     return NULL;
+}
+
+static struct model *load(const struct backend_spec *spec, const struct watcher *watcher,
+                          struct error *error)
+{
+    const char *name = backend_spec_name(spec);
+    char *path = same(name, BUILTIN_MODEL) ? shipped_path(BUILTIN_FOLDER)
+                                           : locate(name, spec->revision, watcher, error);
+    if (!path)
+        return NULL;
+    char *source = spec->tokenizer ? xstrdup(spec->tokenizer) : catalogue_tokenizer(name);
+    char *tokenizer = source ? locate(source, NULL, watcher, error) : NULL;
+    struct model *model = NULL;
+    if (tokenizer || !source)
+        model =
+            model_load(&(struct model_spec){path, tokenizer, spec->chat_format}, watcher, error);
+    free(tokenizer);
+    free(source);
+    free(path);
+    return model;
 }
 
 struct backend *local_open(const struct backend_spec *spec, const struct watcher *watcher,
                            struct error *error)
 {
     static const struct backend_ops ops = {generate, show_prompt, close_local};
-    char *folder = find_folder(spec, watcher, error);
-    struct model *model = folder ? model_load(folder, watcher, error) : NULL;
-    free(folder);
+    struct model *model = load(spec, watcher, error);
     if (!model)
         return NULL;
     size_t context =
@@ -181,7 +176,7 @@ struct backend *local_open(const struct backend_spec *spec, const struct watcher
     local->backend.ops = &ops;
     local->backend.abilities =
         (struct abilities){.history = model->multi_turn,
-                           .custom_style = model->chat_format != CHAT_MOCHIVA,
+                           .custom_style = model->template.format != CHAT_MOCHIVA,
                            .context = context};
     local->model = model;
     local->session = session_new(model, context, spec->threads, error);

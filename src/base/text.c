@@ -62,6 +62,18 @@ void put_replaced(struct buf *out, const char *text, const char *old, const char
     buf_puts(out, text);
 }
 
+char *respell(const char *text, const char *const pairs[][2], size_t count)
+{
+    char *result = xstrdup(text);
+    for (size_t i = 0; i < count; i++) {
+        struct buf next = {0};
+        put_replaced(&next, result, pairs[i][0], pairs[i][1]);
+        free(result);
+        result = buf_take(&next);
+    }
+    return result;
+}
+
 bool parse_number(const char *text, double *value)
 {
     char *copy = xstrdup(text), *number = trim(copy), *end;

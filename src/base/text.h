@@ -15,6 +15,8 @@ bool is_blank(const char *text);
 char *trim(char *text);
 /* Appends `text` with every `old` replaced. */
 void put_replaced(struct buf *out, const char *text, const char *old, const char *replacement);
+/* A new string with each pair's replacement made in turn. */
+char *respell(const char *text, const char *const pairs[][2], size_t count);
 
 /* Takes "0.7", "0,7" and "70%". */
 bool parse_number(const char *text, double *value);

@@ -25,6 +25,6 @@ bool cli_parse(struct invocation *invocation, const struct cli_command *commands
                char **argv, struct error *error);
 void cli_help(const struct cli_command *commands, const struct cli_command *command);
 
-cli_handler cli_say, cli_care, cli_pull, cli_plain;
+cli_handler cli_say, cli_care, cli_pull, cli_models, cli_plain;
 cli_handler cli_new, cli_pets, cli_status, cli_rename, cli_delete, cli_personas;
 cli_handler cli_export, cli_import;

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/console.h"
+#include "hub/catalogue.h"
 #include "hub/hub.h"
 
 #include <stdlib.h>
@@ -14,10 +15,14 @@ bool cli_pull(struct invocation *invocation, struct error *error)
         revision = NULL;
     struct watcher watcher = console_watcher();
     console_catch_signals();
-    char *folder = hub_pull(repo, revision, &watcher, error);
-    if (!folder)
-        return false;
-    console_print(stdout, "%s\n", folder);
-    free(folder);
-    return true;
+    char *path = hub_pull(repo, revision, &watcher, error);
+    char *source = path ? catalogue_tokenizer(repo) : NULL;
+    char *tokenizer = source ? hub_pull(source, NULL, &watcher, error) : NULL;
+    bool ok = path && (tokenizer || !source);
+    if (ok)
+        console_print(stdout, "%s\n", path);
+    free(tokenizer);
+    free(source);
+    free(path);
+    return ok;
 }

@@ -69,8 +69,10 @@ bool options_load(struct options *options, const struct watcher *watcher, struct
         spec->remote = NULL;
     if (remote > model)
         spec->model = NULL;
-    if (model > FROM_CONFIG && option_source(options, &spec->revision) == FROM_CONFIG)
-        spec->revision = NULL;
+    const char **of_model[] = {&spec->revision, &spec->tokenizer, &spec->chat_format};
+    for (size_t i = 0; i < COUNT(of_model); i++)
+        if (model > FROM_CONFIG && option_source(options, of_model[i]) == FROM_CONFIG)
+            *of_model[i] = NULL;
     if (remote > FROM_CONFIG && option_source(options, &spec->api_key) == FROM_CONFIG)
         spec->api_key = NULL;
     return true;

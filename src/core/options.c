@@ -2,6 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/text.h"
+#include "engine/template.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -37,9 +38,13 @@ const struct option_row option_table[] = {
      .help = N_("friendly, playful, excited, sad, tired or grumpy")},
 
     {"model", GROUP_MODEL, TEXT(backend.model, "MODEL"),
-     .help = N_("builtin, a path, or owner/name on the hub"), .variable = "MODEL_REPO"},
+     .help = N_("builtin, a path, or owner/name[:file] on the hub"), .variable = "MODEL_REPO"},
     {"revision", GROUP_MODEL, TEXT(backend.revision, "REV"),
      .help = N_("the model's branch, tag or commit")},
+    {"tokenizer", GROUP_MODEL, TEXT(backend.tokenizer, "FILE"),
+     .help = N_("a tokenizer.json or tokenizer.bin for the model")},
+    {"chat-format", GROUP_MODEL, TEXT(backend.chat_format, "FORMAT"), .choices = chat_format_names,
+     .help = N_("chatml, llama3, zephyr, llama2, mistral, bytes, story or mochiva")},
     {"context", GROUP_MODEL, INTEGER(backend.context, 8, 1 << 24, 1),
      .help = N_("the most tokens of prompt and reply"), .variable = "MAX_CTX"},
     {"threads", GROUP_MODEL, INTEGER(backend.threads, 1, 256, 1),
@@ -61,6 +66,8 @@ const struct option_row option_table[] = {
      .help = N_("discourages tokens already used")},
     {"max-tokens", GROUP_SAMPLING, INTEGER(sampling.max_tokens, 1, 1024, 16),
      .help = N_("the longest reply")},
+    {"beams", GROUP_SAMPLING, INTEGER(sampling.beams, 1, 16, 1),
+     .help = N_("above 1, search for the likeliest reply")},
     {"seed", GROUP_SAMPLING, OPTION_SEED, AT(sampling.seed), "N",
      .help = N_("makes replies repeatable")},
 
@@ -95,7 +102,8 @@ void options_init(struct options *options)
                      .top_p = 0.9,
                      .repetition_penalty = 1.1,
                      .top_k = 50,
-                     .max_tokens = 256},
+                     .max_tokens = 256,
+                     .beams = 1},
         .history = true,
         .animation = true,
         .mouse = true,

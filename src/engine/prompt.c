@@ -8,7 +8,7 @@
 /* No token is longer than this in practice, so more text than this a token cannot fit. */
 enum { BYTES_PER_TOKEN_LIMIT = 64 };
 
-const char *const mochiva_stops[] = {"</mochi>", NULL};
+const char *const mochiva_stops[] = {MOCHIVA_END_TAG, NULL};
 
 struct writer {
     const struct tokenizer *tokenizer; /* NULL for text that is only shown */
@@ -39,17 +39,36 @@ static void write_mochiva(struct writer *writer, const struct request *request)
         put(writer, "<memory>self: ", request->pet_name, "</memory>");
     for (size_t i = 0; i < request->history_count; i++) {
         put(writer, "<user>", request->history[i].message, "</user>");
-        put(writer, MOCHIVA_REPLY_TAG, request->history[i].reply, "</mochi>");
+        put(writer, MOCHIVA_REPLY_TAG, request->history[i].reply, MOCHIVA_END_TAG);
     }
     put(writer, "<user>", request->message, "</user>" MOCHIVA_REPLY_TAG);
     free(system);
     free(name);
 }
 
+static char *pet_name(const struct request *request)
+{
+    return request->pet_name ? xstrdup(request->pet_name) : utf8_title(request->persona);
+}
+
+/* A storyteller follows no instructions, and has little room. */
+static char *story_opening(const struct request *request)
+{
+    const double *stats = request->mood.stats;
+    char *name = pet_name(request);
+    char *text =
+        xprintf("Once upon a time, there was a little mochi named %s. The mochi was %s. "
+                "One %s, the mochi was %s and %s, and a friend came to talk.",
+                name, request->style, request->mood.time_of_day, stat_phrase(HUNGER, stats[HUNGER]),
+                stat_phrase(HAPPINESS, stats[HAPPINESS]));
+    free(name);
+    return text;
+}
+
 /* What never changes comes first, so that its part of the cache is kept. */
 static char *chat_system(const struct request *request)
 {
-    char *name = request->pet_name ? xstrdup(request->pet_name) : utf8_title(request->persona);
+    char *name = pet_name(request);
     char *text = xprintf(
         "You are %s, a little mochi who lives in your friend's computer. You are "
         "%s. %s%sChat with your friend in character, in one or two short sentences.",
@@ -67,21 +86,36 @@ static char *chat_latest(const struct request *request)
         stat_phrase(BOND, mood->stats[BOND]), mood->time_of_day, mood->tone, request->message);
 }
 
-static void write_chatml_turns(struct writer *writer, const struct exchange *turns, size_t count)
+struct messages {
+    struct message *items;
+    size_t count;
+};
+
+static void add(struct messages *messages, enum speaker speaker, const char *text)
+{
+    *PUSH(messages->items, messages->count) = (struct message){speaker, text};
+}
+
+static void add_exchanges(struct messages *messages, const struct exchange *turns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        put(writer, "<|im_start|>user\n", turns[i].message, "<|im_end|>\n");
-        put(writer, "<|im_start|>assistant\n", turns[i].reply, "<|im_end|>\n");
+        add(messages, SPEAKER_USER, turns[i].message);
+        add(messages, SPEAKER_ASSISTANT, turns[i].reply);
     }
 }
 
-static void write_chatml(struct writer *writer, const struct request *request)
+static void write_chat(struct buf *out, const struct model *model, const struct request *request)
 {
-    char *system = chat_system(request), *latest = chat_latest(request);
-    put(writer, "<|im_start|>system\n", system, "<|im_end|>\n");
-    write_chatml_turns(writer, request->examples, request->example_count);
-    write_chatml_turns(writer, request->history, request->history_count);
-    put(writer, "<|im_start|>user\n", latest, "<|im_end|>\n<|im_start|>assistant\n");
+    bool story = model->template.format == CHAT_STORY;
+    char *system = story ? story_opening(request) : chat_system(request);
+    char *latest = story ? xstrdup(request->message) : chat_latest(request);
+    struct messages messages = {0};
+    add(&messages, SPEAKER_SYSTEM, system);
+    add_exchanges(&messages, request->examples, story ? 0 : request->example_count);
+    add_exchanges(&messages, request->history, request->history_count);
+    add(&messages, SPEAKER_USER, latest);
+    template_write(&model->template, model->tokenizer, messages.items, messages.count, out);
+    free(messages.items);
     free(system);
     free(latest);
 }
@@ -101,13 +135,18 @@ char *prompt_for_space(const struct request *request)
     return buf_take(&writer.text);
 }
 
-const char *const *prompt_stops(const struct model *model, const struct request *request)
+void prompt_encode(const struct model *model, const char *text, bool raw, struct ids *tokens)
 {
-    static const char *const chatml_stops[] = {"<|im_end|>", "<|im_start|>", NULL};
-    static const char *const no_stops[] = {NULL};
-    return request->raw                         ? no_stops
-           : model->chat_format == CHAT_MOCHIVA ? mochiva_stops
-                                                : chatml_stops;
+    /* With no text, BOS is the only place to start from. */
+    bool bos = model->bos != NO_TOKEN && (raw ? model->raw_bos || !*text : model->template.bos);
+    if (bos)
+        ids_add(tokens, model->bos);
+    /* A Jinja template writes BOS into the text; the others' text is encoded alone. */
+    enum chat_format format = model->template.format;
+    if (bos && !raw && format != CHAT_MOCHIVA && format != CHAT_STORY)
+        tokenizer_encode_rest(model->tokenizer, text, tokens);
+    else
+        tokenizer_encode(model->tokenizer, text, tokens);
 }
 
 /* Builds the prompt less its dropped turns and cut bytes, and returns its length in tokens. */
@@ -123,15 +162,13 @@ static size_t build(struct prompt *prompt, const struct model *model, struct req
     struct writer writer = {.tokenizer = model->tokenizer};
     if (request.raw)
         buf_puts(&writer.text, request.message);
-    else if (model->chat_format == CHAT_MOCHIVA)
+    else if (model->template.format == CHAT_MOCHIVA)
         write_mochiva(&writer, &request);
     else
-        write_chatml(&writer, &request);
+        write_chat(&writer.text, model, &request);
 
     prompt->tokens.count = 0;
-    if (model->bos != NO_TOKEN)
-        ids_add(&prompt->tokens, model->bos);
-    tokenizer_encode(model->tokenizer, buf_text(&writer.text), &prompt->tokens);
+    prompt_encode(model, buf_text(&writer.text), request.raw, &prompt->tokens);
     struct buf shown = {0};
     put_replaced(&shown, buf_text(&writer.text), TOKEN_GUARD, "");
     buf_free(&writer.text);
@@ -164,25 +201,30 @@ bool prompt_build(struct prompt *prompt, const struct model *model, const struct
     struct request fitted = model->multi_turn ? *request : single_turn(*request);
     size_t length = strlen(fitted.message), turns = fitted.history_count;
     *prompt = (struct prompt){.dropped_turns = turns, .cut_bytes = length};
-    if (!fitted.raw && model->chat_format == CHAT_UNKNOWN)
+    if (!fitted.raw && model->template.format == CHAT_UNKNOWN)
         return fail(error,
-                    _("this model's chat template is not ChatML; `say --raw` can still run it"));
+                    _("%s has no chat template that mochi knows; name one with --chat-format, or "
+                      "use `say --raw`"),
+                    model->path);
     size_t bare = build(prompt, model, fitted);
     if (bare > context / 2 && fitted.example_count) {
         fitted.example_count = 0;
         bare = build(prompt, model, fitted);
     }
-    if (bare + 2 > context)
+    if (bare + 2 > context && !model->slides)
         return fail(error,
                     _("the persona and stats take %zu tokens, but the context holds only %zu"),
                     bare, context);
-    size_t budget = context - CLAMP((context - bare) / 4, 1, (size_t)fitted.sampling.max_tokens);
+    size_t spare = context - MIN(bare, context);
+    size_t budget = context - CLAMP(spare / 4, 1, (size_t)fitted.sampling.max_tokens);
 
     /* Dropping several turns at once keeps the cache valid for several more. */
     size_t turn_step = MAX(context / 512, 1), hopeless = budget * BYTES_PER_TOKEN_LIMIT;
     prompt->cut_bytes = length > hopeless ? length - hopeless : 0;
     prompt->dropped_turns = 0;
-    if (!shrink(prompt, model, &fitted, budget, &prompt->dropped_turns, turns, turn_step))
+    /* A window that slides needs nothing cut. */
+    if (!shrink(prompt, model, &fitted, budget, &prompt->dropped_turns, turns, turn_step) &&
+        !model->slides)
         shrink(prompt, model, &fitted, budget, &prompt->cut_bytes, length, 1);
     return prompt->tokens.count > 0 || fail(error, _("this model needs some text to start from"));
 }

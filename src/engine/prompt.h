@@ -16,10 +16,12 @@ bool prompt_build(struct prompt *prompt, const struct model *model, const struct
                   size_t context, struct error *error);
 void prompt_free(struct prompt *prompt);
 
+/* Appends the tokens of a framed or raw text, after BOS where the model expects it. */
+void prompt_encode(const struct model *model, const char *text, bool raw, struct ids *tokens);
+
 /* The one-turn prompt that a Space builds from this request. */
 char *prompt_for_space(const struct request *request);
 
-/* The text that ends a reply. Each list ends with NULL. */
+/* The text that ends a Space's reply, up to a NULL. */
 extern const char *const mochiva_stops[];
-const char *const *prompt_stops(const struct model *model, const struct request *request);
 #define MOCHIVA_REPLY_TAG "<mochi>"

@@ -10,6 +10,7 @@ struct sampling {
     double temperature, top_p, repetition_penalty;
     int top_k, max_tokens;
     uint64_t seed;
+    int beams; /* above 1, a search takes the place of sampling */
 };
 
 struct exchange {

@@ -6,11 +6,6 @@
 
 #define GREEDY_BELOW 1e-4
 
-struct candidate {
-    float score;
-    int32_t id;
-};
-
 struct sampler {
     struct sampling settings;
     uint64_t state;
@@ -94,13 +89,18 @@ static size_t top_k(struct sampler *sampler, const float *logits, size_t k)
     return keep_best(sampler->candidates, count, k);
 }
 
+size_t sampler_rank(struct sampler *sampler, float *logits, const struct ids *context, size_t k,
+                    const struct candidate **best)
+{
+    penalise(sampler, logits, context);
+    *best = sampler->candidates;
+    return top_k(sampler, logits, k);
+}
+
 int32_t sampler_pick(struct sampler *sampler, float *logits, const struct ids *context)
 {
     const struct sampling *settings = &sampler->settings;
     struct candidate *candidates = sampler->candidates;
-    for (size_t id = 0; id < sampler->vocabulary; id++)
-        if (!(logits[id] < INFINITY))
-            return -1;
     penalise(sampler, logits, context);
     bool greedy = settings->temperature < GREEDY_BELOW;
     size_t k = greedy ? 1 : settings->top_k > 0 ? (size_t)settings->top_k : sampler->vocabulary;

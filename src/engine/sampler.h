@@ -9,5 +9,14 @@ struct sampler;
 struct sampler *sampler_new(const struct sampling *settings, size_t vocabulary);
 void sampler_free(struct sampler *sampler);
 
-/* Penalises every token of `context`. Changes the logits. Returns -1 if one is not a number. */
+/* Each penalises every token of `context`, changing the logits, none of which may be NaN. */
 int32_t sampler_pick(struct sampler *sampler, float *logits, const struct ids *context);
+
+struct candidate {
+    float score;
+    int32_t id;
+};
+
+/* Counts the best `k` and any that tie with the last. They last until the next call, best first. */
+size_t sampler_rank(struct sampler *sampler, float *logits, const struct ids *context, size_t k,
+                    const struct candidate **best);

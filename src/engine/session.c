@@ -3,6 +3,7 @@
 
 #include "base/i18n.h"
 #include "base/pool.h"
+#include "format/memory.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,7 +18,8 @@ struct session {
     size_t context, work;
     struct ids cached;
 
-    float *keys, *values;      /* [layer][kv head][context][head width] */
+    float *keys, *values;      /* one array: [2][layer][kv head][context][head width] */
+    struct rounded *rounded;   /* the inputs of the product in hand */
     float *memory;             /* holds all that follows */
     float *x, *normed, *delta; /* [batch][width] */
     float *query, *mixed;      /* [batch][heads][head width] */
@@ -34,8 +36,7 @@ struct session {
 /* Up to three matrices applied to the same inputs, as one job. */
 struct products {
     const struct session *session;
-    const float *in;
-    size_t count;
+    struct inputs in;
     const struct matrix *weights[3];
     float *out[3];
 };
@@ -50,8 +51,7 @@ static size_t multiply_rows(const struct products *job, size_t which, size_t fir
 {
     const struct matrix *weights = job->weights[which];
     size_t end = MIN(first + TASK_ROWS, weights->rows);
-    job->session->kernels->multiply(job->out[which], weights->rows, weights, first, end, job->in,
-                                    job->count);
+    job->session->kernels->multiply(job->out[which], weights->rows, weights, first, end, &job->in);
     return end;
 }
 
@@ -65,8 +65,22 @@ static void product_task(void *context, int task, int thread)
     multiply_rows(job, which, block * TASK_ROWS);
 }
 
+/* Rounds the inputs, once for all rows, if any of the weights are quantised. */
+static void prepare(struct products *job)
+{
+    const struct session *s = job->session;
+    for (size_t i = 0; i < COUNT(job->weights) && job->weights[i] && !job->in.rounded; i++) {
+        if (dtype_is_quantised(job->weights[i]->type) && s->kernels->round) {
+            s->kernels->round(s->rounded, job->in.values,
+                              job->in.count * job->weights[i]->columns / QUANT_GROUP);
+            job->in.rounded = s->rounded;
+        }
+    }
+}
+
 static void multiply(struct products job)
 {
+    prepare(&job);
     size_t tasks =
         tasks_for(job.weights[0]) + tasks_for(job.weights[1]) + tasks_for(job.weights[2]);
     pool_run(job.session->pool, (int)tasks, product_task, &job);
@@ -79,7 +93,7 @@ static void swiglu_task(void *context, int task, int thread)
     const struct products *job = context;
     size_t first = (size_t)task * TASK_ROWS, end = multiply_rows(job, 0, first);
     multiply_rows(job, 1, first);
-    for (size_t t = 0; t < job->count; t++) {
+    for (size_t t = 0; t < job->in.count; t++) {
         float *gate = job->out[0] + t * job->weights[0]->rows;
         const float *up = job->out[1] + t * job->weights[1]->rows;
         for (size_t i = first; i < end; i++)
@@ -87,25 +101,32 @@ static void swiglu_task(void *context, int task, int thread)
     }
 }
 
-static void rms_norm(const struct session *s, const float *in, const float *scale, size_t count)
+static void rms_norm(const struct session *s, float *out, const float *in, const float *scale,
+                     size_t width, size_t count)
 {
-    size_t width = s->shape->width;
-    for (float *out = s->normed; count--; in += width, out += width) {
+    for (; count--; in += width, out += width) {
         float squares;
-        s->kernels->multiply(&squares, 1, &(struct matrix){DTYPE_F32, 1, width, in}, 0, 1, in, 1);
+        s->kernels->multiply(&squares, 1, &(struct matrix){DTYPE_F32, 1, width, in}, 0, 1,
+                             &(struct inputs){in, 1});
         float factor = 1 / sqrtf(squares / (float)width + s->shape->norm_epsilon);
         for (size_t i = 0; i < width; i++)
             out[i] = in[i] * factor * scale[i];
     }
 }
 
+static void add_bias(const struct session *s, float *vectors, const float *bias, size_t width)
+{
+    for (size_t t = 0; bias && t < s->count; t++)
+        for (size_t i = 0; i < width; i++)
+            vectors[t * width + i] += bias[i];
+}
+
 static void compute_turns(struct session *s)
 {
     size_t half = s->shape->head_width / 2;
     for (size_t i = 0; i < half; i++) {
-        float rate = 1 / powf(s->shape->rope_theta, (float)i / (float)half) / s->shape->rope_scale;
         for (size_t t = 0; t < s->count; t++) {
-            float angle = (float)(s->position + t) * rate;
+            float angle = (float)(s->position + t) * s->model->rope_rates[i];
             s->turns[2 * (t * half + i)] = cosf(angle);
             s->turns[2 * (t * half + i) + 1] = sinf(angle);
         }
@@ -124,6 +145,16 @@ static void rotate(const struct session *s, float *vectors, size_t heads)
             pair[partner] = a * turn[1] + b * turn[0];
         }
     }
+}
+
+/* Turns projections into queries or keys. The bias and the norm may be NULL. */
+static void place(const struct session *s, float *vectors, size_t heads, const float *bias,
+                  const float *norm)
+{
+    add_bias(s, vectors, bias, heads * s->shape->head_width);
+    if (norm)
+        rms_norm(s, vectors, vectors, norm, s->shape->head_width, s->count * heads);
+    rotate(s, vectors, heads);
 }
 
 static float *cache_of(const struct session *s, float *cache, size_t kv_head)
@@ -161,7 +192,7 @@ static void attention_task(void *context, int task, int thread)
     struct matrix keys = {DTYPE_F32, seen, width, cache_of(s, s->keys, head)};
     struct matrix values = {DTYPE_F32, seen, width, cache_of(s, s->values, head)};
     float *shares = s->shares + (size_t)thread * group * s->context;
-    s->kernels->multiply(shares, seen, &keys, 0, seen, s->query + at, group);
+    s->kernels->multiply(shares, seen, &keys, 0, seen, &(struct inputs){s->query + at, group});
     for (size_t i = 0; i < group; i++) {
         softmax(shares + i * seen, seen, 1 / sqrtf((float)width));
         s->kernels->blend(s->mixed + at + i * width, &values, shares + i * seen);
@@ -170,7 +201,7 @@ static void attention_task(void *context, int task, int thread)
 
 static void add_projection(struct session *s, const struct matrix *weights, const float *in)
 {
-    multiply((struct products){s, in, s->count, {weights}, {s->delta}});
+    multiply((struct products){s, {in, s->count}, {weights}, {s->delta}});
     for (size_t i = 0; i < s->count * s->shape->width; i++)
         s->x[i] += s->delta[i];
 }
@@ -179,58 +210,128 @@ static void add_projection(struct session *s, const struct matrix *weights, cons
 static void forward(struct session *s, const int32_t *tokens, size_t count)
 {
     const struct shape *shape = s->shape;
+    const struct matrix *embedding = &s->model->embedding;
     s->position = s->cached.count;
     s->count = count;
     compute_turns(s);
     for (size_t t = 0; t < count; t++) {
-        matrix_row(&s->model->embedding, (size_t)tokens[t], s->x + t * shape->width);
+        dtype_widen(embedding->type, embedding->data, (size_t)tokens[t] * shape->width,
+                    shape->width, s->x + t * shape->width);
         ids_add(&s->cached, tokens[t]);
     }
     for (s->layer = 0; s->layer < shape->layers; s->layer++) {
         const struct layer *layer = &s->model->layers[s->layer];
 
-        rms_norm(s, s->x, layer->attention_norm, count);
+        rms_norm(s, s->normed, s->x, layer->attention_norm, shape->width, count);
         multiply((struct products){s,
-                                   s->normed,
-                                   count,
+                                   {s->normed, count},
                                    {&layer->query, &layer->key, &layer->value},
                                    {s->query, s->key, s->value}});
-        rotate(s, s->query, shape->heads);
-        rotate(s, s->key, shape->kv_heads);
+        place(s, s->query, shape->heads, layer->query_bias, layer->query_norm);
+        place(s, s->key, shape->kv_heads, layer->key_bias, layer->key_norm);
+        add_bias(s, s->value, layer->value_bias, layer->value.rows);
         remember(s, s->keys, s->key);
         remember(s, s->values, s->value);
         pool_run(s->pool, (int)(count * shape->kv_heads), attention_task, s);
         add_projection(s, &layer->output, s->mixed);
+        add_bias(s, s->x, layer->output_bias, shape->width);
 
-        rms_norm(s, s->x, layer->mlp_norm, count);
-        struct products mlp = {s, s->normed, count, {&layer->gate, &layer->up}, {s->gate, s->up}};
+        rms_norm(s, s->normed, s->x, layer->mlp_norm, shape->width, count);
+        struct products mlp = {s, {s->normed, count}, {&layer->gate, &layer->up}, {s->gate, s->up}};
+        prepare(&mlp);
         pool_run(s->pool, (int)tasks_for(&layer->gate), swiglu_task, &mlp);
         add_projection(s, &layer->down, s->gate);
     }
     s->work += count;
 }
 
+static float *score_last(const struct session *s, struct error *error)
+{
+    size_t width = s->shape->width;
+    rms_norm(s, s->normed, s->x + (s->count - 1) * width, s->model->final_norm, width, 1);
+    multiply((struct products){s, {s->normed, 1}, {&s->model->head}, {s->logits}});
+    for (size_t id = 0; id < s->shape->vocabulary; id++) {
+        if (!isfinite(s->logits[id])) {
+            fail(error, _("%s: the weights are damaged: they give scores that are not numbers"),
+                 s->model->path);
+            return NULL;
+        }
+    }
+    return s->logits;
+}
+
 float *session_sync(struct session *s, const struct ids *tokens, const struct watcher *watcher,
                     struct error *error)
 {
+    size_t count = MIN(tokens->count, s->context);
+    const int32_t *window = tokens->items + tokens->count - count;
     /* The last token always runs again: its final state is not kept. */
-    size_t kept = 0, limit = MIN(s->cached.count, tokens->count - 1);
-    while (kept < limit && s->cached.items[kept] == tokens->items[kept])
+    size_t kept = 0, limit = MIN(s->cached.count, count - 1);
+    while (kept < limit && s->cached.items[kept] == window[kept])
         kept++;
     s->cached.count = kept;
-    while (s->cached.count < tokens->count) {
+    while (s->cached.count < count) {
         if (!watcher_go_on(watcher, error))
             return NULL;
-        forward(s, tokens->items + s->cached.count, MIN(BATCH, tokens->count - s->cached.count));
+        forward(s, window + s->cached.count, MIN(BATCH, count - s->cached.count));
     }
-    rms_norm(s, s->x + (s->count - 1) * s->shape->width, s->model->final_norm, 1);
-    multiply((struct products){s, s->normed, 1, {&s->model->head}, {s->logits}});
-    return s->logits;
+    return score_last(s, error);
 }
 
 size_t session_work(const struct session *s)
 {
     return s->work;
+}
+
+struct branch {
+    size_t shared;
+    struct ids tokens;
+    float *cache; /* as the session's, with `tokens.count` for the context */
+};
+
+/* How many heads' worth of keys and values the cache holds for each token. */
+static size_t cache_lines(const struct shape *shape)
+{
+    return 2 * shape->layers * shape->kv_heads;
+}
+
+static void copy_branch(const struct session *s, const struct branch *branch, bool restoring)
+{
+    size_t width = s->shape->head_width, count = branch->tokens.count * width;
+    for (size_t line = 0; line < cache_lines(s->shape); line++) {
+        float *live = s->keys + (line * s->context + branch->shared) * width;
+        float *saved = branch->cache + line * count;
+        memcpy(restoring ? live : saved, restoring ? saved : live, count * sizeof *live);
+    }
+}
+
+struct branch *session_save(const struct session *s, size_t shared)
+{
+    struct branch *branch = xcalloc(1, sizeof *branch);
+    branch->shared = shared;
+    for (size_t i = shared; i < s->cached.count; i++)
+        ids_add(&branch->tokens, s->cached.items[i]);
+    branch->cache =
+        xcalloc(cache_lines(s->shape) * branch->tokens.count, s->shape->head_width * sizeof(float));
+    copy_branch(s, branch, false);
+    return branch;
+}
+
+void session_restore(struct session *s, const struct branch *branch)
+{
+    s->cached.count = branch->shared;
+    for (size_t i = 0; i < branch->tokens.count; i++)
+        ids_add(&s->cached, branch->tokens.items[i]);
+    copy_branch(s, branch, true);
+}
+
+void branch_free(struct branch *branch)
+{
+    if (!branch)
+        return;
+    ids_free(&branch->tokens);
+    free(branch->cache);
+    free(branch);
 }
 
 static void allocate_scratch(struct session *s)
@@ -256,7 +357,8 @@ static void allocate_scratch(struct session *s)
         {&s->shares, (size_t)pool_threads(s->pool) * group * s->context},
         {&s->logits, shape->vocabulary},
     };
-    size_t total = 0;
+    size_t widest = MAX(MAX(width, inner), shape->heads * head), total = 0;
+    s->rounded = xcalloc(widest / QUANT_GROUP, sizeof *s->rounded);
     for (size_t i = 0; i < COUNT(parts); i++)
         total += parts[i].count + LINE;
     float *next = s->memory = xcalloc(total, sizeof *next);
@@ -270,17 +372,23 @@ struct session *session_new(const struct model *model, size_t context, int threa
                             struct error *error)
 {
     const struct shape *shape = &model->shape;
-    struct session *s = xcalloc(1, sizeof *s);
-    *s = (struct session){model, shape, kernels_choose(), pool_new(threads), .context = context};
+    size_t floats = cache_lines(shape) * context * shape->head_width;
     /* Pages of the cache cost nothing until the conversation reaches them. */
-    size_t per_token = shape->layers * shape->kv_heads * shape->head_width * sizeof(float);
-    s->keys = calloc(context, per_token);
-    s->values = calloc(context, per_token);
-    if (!s->keys || !s->values) {
-        fail(error, _("not enough memory for a context of %zu tokens; lower --context"), context);
-        session_free(s);
+    float *cache = NULL;
+    if (!memory_check(tensors_memory(&model->tensors) + floats * sizeof *cache, error) ||
+        !((cache = calloc(floats, sizeof *cache)) || fail(error, _("out of memory")))) {
+        fail(error, _("%s with a context of %zu tokens: %s; lower --context"), model->path, context,
+             error->message);
         return NULL;
     }
+    struct session *s = xcalloc(1, sizeof *s);
+    *s = (struct session){model,
+                          shape,
+                          kernels_choose(),
+                          pool_new(threads),
+                          .context = context,
+                          .keys = cache,
+                          .values = cache + floats / 2};
     allocate_scratch(s);
     return s;
 }
@@ -292,7 +400,7 @@ void session_free(struct session *s)
     pool_free(s->pool);
     ids_free(&s->cached);
     free(s->keys);
-    free(s->values);
+    free(s->rounded);
     free(s->memory);
     free(s);
 }

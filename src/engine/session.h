@@ -11,11 +11,18 @@ struct session *session_new(const struct model *model, size_t context, int threa
 void session_free(struct session *session);
 
 /*
- * Returns the scores for the token after `tokens`, of which there are 1 to `context`. The caller
- * may change the scores; they last until the next call. Whatever prefix the cache already holds is
- * not computed again, and makes no difference to any bit of the result. NULL if cancelled.
+ * Returns the scores for the token after `tokens`, of which it sees the last 1 to `context`. The
+ * caller may change the scores; they last until the next call. Whatever prefix the cache already
+ * holds is not computed again, and makes no difference to any bit of the result. NULL if cancelled,
+ * or if a score is not a number.
  */
 float *session_sync(struct session *session, const struct ids *tokens,
                     const struct watcher *watcher, struct error *error);
 /* How many tokens the session has computed in all. */
 size_t session_work(const struct session *session);
+
+/* A copy of the cache past its first `shared` tokens, which must stay as they are to restore it. */
+struct branch;
+struct branch *session_save(const struct session *session, size_t shared);
+void session_restore(struct session *session, const struct branch *branch);
+void branch_free(struct branch *branch);

@@ -1,4 +1,5 @@
-#include "engine/weights.h"
+/* Finds a model's weights among the tensors of its files. */
+#include "engine/loader.h"
 
 #include "base/i18n.h"
 #include "base/map.h"
@@ -10,6 +11,7 @@ enum role {
     EMBEDDING,
     FINAL_NORM,
     HEAD,
+    ROPE_DIVISORS,
     ATTENTION_NORM,
     MLP_NORM,
     QUERY,
@@ -18,27 +20,42 @@ enum role {
     OUTPUT,
     GATE,
     UP,
-    DOWN
+    DOWN,
+    QUERY_BIAS,
+    KEY_BIAS,
+    VALUE_BIAS,
+    OUTPUT_BIAS,
+    QUERY_NORM,
+    KEY_NORM,
 };
 
-/* By role, then family. From ATTENTION_NORM on, the layer's prefix goes first. */
-static const char *const names[][2] = {
-    [EMBEDDING] = {"embed_tokens.weight", "model.embed_tokens.weight"},
-    [FINAL_NORM] = {"norm.scale", "model.norm.weight"},
-    [HEAD] = {"", "lm_head.weight"},
-    [ATTENTION_NORM] = {"attn_norm.scale", "input_layernorm.weight"},
-    [MLP_NORM] = {"mlp_norm.scale", "post_attention_layernorm.weight"},
-    [QUERY] = {"attn.q_proj.weight", "self_attn.q_proj.weight"},
-    [KEY] = {"attn.k_proj.weight", "self_attn.k_proj.weight"},
-    [VALUE] = {"attn.v_proj.weight", "self_attn.v_proj.weight"},
-    [OUTPUT] = {"attn.o_proj.weight", "self_attn.o_proj.weight"},
-    [GATE] = {"mlp.gate_proj.weight", "mlp.gate_proj.weight"},
-    [UP] = {"mlp.up_proj.weight", "mlp.up_proj.weight"},
-    [DOWN] = {"mlp.down_proj.weight", "mlp.down_proj.weight"},
+/* By role, then family; NULL if it has none. From ATTENTION_NORM on, a layer's prefix goes first.
+ */
+static const char *const names[][3] = {
+    [EMBEDDING] = {"embed_tokens.weight", "model.embed_tokens.weight", "token_embd.weight"},
+    [FINAL_NORM] = {"norm.scale", "model.norm.weight", "output_norm.weight"},
+    [HEAD] = {NULL, "lm_head.weight", "output.weight"},
+    [ROPE_DIVISORS] = {NULL, NULL, "rope_freqs.weight"},
+    [ATTENTION_NORM] = {"attn_norm.scale", "input_layernorm.weight", "attn_norm.weight"},
+    [MLP_NORM] = {"mlp_norm.scale", "post_attention_layernorm.weight", "ffn_norm.weight"},
+    [QUERY] = {"attn.q_proj.weight", "self_attn.q_proj.weight", "attn_q.weight"},
+    [KEY] = {"attn.k_proj.weight", "self_attn.k_proj.weight", "attn_k.weight"},
+    [VALUE] = {"attn.v_proj.weight", "self_attn.v_proj.weight", "attn_v.weight"},
+    [OUTPUT] = {"attn.o_proj.weight", "self_attn.o_proj.weight", "attn_output.weight"},
+    [GATE] = {"mlp.gate_proj.weight", "mlp.gate_proj.weight", "ffn_gate.weight"},
+    [UP] = {"mlp.up_proj.weight", "mlp.up_proj.weight", "ffn_up.weight"},
+    [DOWN] = {"mlp.down_proj.weight", "mlp.down_proj.weight", "ffn_down.weight"},
+    [QUERY_BIAS] = {NULL, "self_attn.q_proj.bias", "attn_q.bias"},
+    [KEY_BIAS] = {NULL, "self_attn.k_proj.bias", "attn_k.bias"},
+    [VALUE_BIAS] = {NULL, "self_attn.v_proj.bias", "attn_v.bias"},
+    [OUTPUT_BIAS] = {NULL, "self_attn.o_proj.bias", "attn_output.bias"},
+    [QUERY_NORM] = {NULL, "self_attn.q_norm.weight", "attn_q_norm.weight"},
+    [KEY_NORM] = {NULL, "self_attn.k_norm.weight", "attn_k_norm.weight"},
 };
-static const char *const layer_prefixes[] = {"layers", "model.layers"};
+static const char *const layer_prefixes[] = {"layers", "model.layers", "blk"};
 
 struct binder {
+    const struct loader *loader;
     struct model *model;
     enum family family;
     size_t layer;
@@ -54,36 +71,34 @@ static char *torch_name(const char *name)
                                                  {"embed_tokens.embedding", "embed_tokens.weight"},
                                                  {"layer_", "layers."},
                                                  {".kernel", ".weight"}};
-    char *text = xstrdup(name);
-    for (size_t i = 0; i < COUNT(respellings); i++) {
-        struct buf next = {0};
-        put_replaced(&next, text, respellings[i][0], respellings[i][1]);
-        free(text);
-        text = buf_take(&next);
-    }
-    return text;
+    return respell(name, respellings, COUNT(respellings));
 }
 
-enum family weights_family(const struct tensors *tensors)
+bool weights_are_mochiva(const struct tensors *tensors)
 {
     for (size_t i = 0; i < tensors->count; i++)
-        if (starts_with(tensors->items[i].name, layer_prefixes[FAMILY_LLAMA]))
-            return FAMILY_LLAMA;
-    return FAMILY_MOCHIVA;
+        if (ends_with(tensors->items[i].name, "attn_norm.scale") ||
+            ends_with(tensors->items[i].name, "attn_norm/scale"))
+            return true;
+    return false;
 }
 
-static bool check(const struct tensor *tensor, size_t first, size_t second, struct error *error)
+static bool check(const struct binder *binder, const struct tensor *tensor, size_t first,
+                  size_t second)
 {
     if (tensor->type == DTYPE_UNKNOWN)
-        return fail(error, _("tensor %s is not F32, F16 or BF16"), tensor->name);
+        return fail(binder->error, _("%s: tensor %s is not F32, F16 or BF16"), tensor->path,
+                    tensor->name);
     if (tensor->rank == (second ? 2 : 1) && tensor->shape[0] == first && tensor->shape[1] == second)
         return true;
-    return fail(error, _("tensor %s is %zu x %zu, but config.json calls for %zu x %zu"),
-                tensor->name, tensor->shape[0], MAX(tensor->shape[1], 1), first, MAX(second, 1));
+    return fail(binder->error, _("%s: tensor %s is %zu x %zu, but %s calls for %zu x %zu"),
+                tensor->path, tensor->name, tensor->shape[0], MAX(tensor->shape[1], 1),
+                binder->family == FAMILY_GGUF ? _("the header") : CONFIG_FILE, first,
+                MAX(second, 1));
 }
 
-/* The tensor for a role, of the shape given; `second` is zero for a vector. */
-static const struct tensor *find(struct binder *binder, enum role role, size_t first, size_t second)
+/* The place of a role's tensor, or MAP_MISSING with an error. */
+static int32_t look_up(const struct binder *binder, enum role role, struct error *error)
 {
     const char *tail = names[role][binder->family];
     char *name = role < ATTENTION_NORM
@@ -91,10 +106,21 @@ static const struct tensor *find(struct binder *binder, enum role role, size_t f
                      : xprintf("%s.%zu.%s", layer_prefixes[binder->family], binder->layer, tail);
     int32_t at = map_get(&binder->index, name, strlen(name));
     if (at == MAP_MISSING)
-        fail(binder->error, _("tensor %s is missing"), name);
+        fail(error, _("%s: tensor %s is missing"), binder->loader->weights_path, name);
     free(name);
-    if (at == MAP_MISSING ||
-        !check(&binder->model->tensors.items[at], first, second, binder->error))
+    return at;
+}
+
+static bool has(const struct binder *binder, enum role role)
+{
+    return names[role][binder->family] && look_up(binder, role, &(struct error){0}) != MAP_MISSING;
+}
+
+/* The tensor for a role, of the shape given; `second` is zero for a vector. */
+static const struct tensor *find(struct binder *binder, enum role role, size_t first, size_t second)
+{
+    int32_t at = look_up(binder, role, binder->error);
+    if (at == MAP_MISSING || !check(binder, &binder->model->tensors.items[at], first, second))
         return NULL;
     binder->used[at] = true;
     return &binder->model->tensors.items[at];
@@ -105,15 +131,13 @@ static void *new_copy(struct model *model, size_t count, size_t size)
     return *PUSH(model->copies, model->copy_count) = xcalloc(count, size);
 }
 
-static bool bind_vector(struct binder *binder, enum role role, const float **vector)
+static bool bind_vector(struct binder *binder, enum role role, const float **vector, size_t width)
 {
-    size_t width = binder->model->shape.width;
     const struct tensor *tensor = find(binder, role, width, 0);
     if (!tensor)
         return false;
     float *values = new_copy(binder->model, width, sizeof *values);
-    for (size_t i = 0; i < width; i++)
-        values[i] = dtype_read(tensor->type, tensor->data, i);
+    dtype_widen(tensor->type, tensor->data, 0, width, values);
     *vector = values;
     return true;
 }
@@ -149,12 +173,33 @@ static bool bind_matrix(struct binder *binder, enum role role, struct matrix *ma
     enum dtype type = tensor->type == DTYPE_F64 ? DTYPE_F32 : tensor->type;
     *matrix = (struct matrix){type, rows, columns, tensor->data};
     bool transposed = flipped != tensor->column_major;
-    if (transposed || type != tensor->type || (uintptr_t)tensor->data % dtype_size(type)) {
-        void *copy = new_copy(binder->model, rows * columns, dtype_size(type));
+    size_t size = dtype_layout(type)->bytes;
+    if (!dtype_is_quantised(type) &&
+        (transposed || type != tensor->type || (uintptr_t)tensor->data % size)) {
+        void *copy = new_copy(binder->model, rows * columns, size);
         copy_matrix(copy, matrix, tensor, transposed);
         matrix->data = copy;
     }
     return true;
+}
+
+/* What only some architectures have. GGUF has no setting for biases: the tensors say it. */
+static bool bind_extras(struct binder *binder, struct layer *layer)
+{
+    const struct architecture *architecture = binder->loader->architecture;
+    bool by_tensors = binder->family == FAMILY_GGUF, stated = binder->loader->attention_bias;
+    size_t head = binder->model->shape.head_width;
+    if ((stated || architecture->qkv_bias || (by_tensors && has(binder, QUERY_BIAS))) &&
+        !(bind_vector(binder, QUERY_BIAS, &layer->query_bias, layer->query.rows) &&
+          bind_vector(binder, KEY_BIAS, &layer->key_bias, layer->key.rows) &&
+          bind_vector(binder, VALUE_BIAS, &layer->value_bias, layer->value.rows)))
+        return false;
+    if (((stated && !architecture->qkv_bias) || (by_tensors && has(binder, OUTPUT_BIAS))) &&
+        !bind_vector(binder, OUTPUT_BIAS, &layer->output_bias, layer->output.rows))
+        return false;
+    return !architecture->head_norms ||
+           (bind_vector(binder, QUERY_NORM, &layer->query_norm, head) &&
+            bind_vector(binder, KEY_NORM, &layer->key_norm, head));
 }
 
 static bool bind_layer(struct binder *binder, struct layer *layer)
@@ -162,18 +207,29 @@ static bool bind_layer(struct binder *binder, struct layer *layer)
     const struct shape *shape = &binder->model->shape;
     size_t width = shape->width, inner = shape->inner_width;
     size_t queries = shape->heads * shape->head_width, keys = shape->kv_heads * shape->head_width;
-    return bind_vector(binder, ATTENTION_NORM, &layer->attention_norm) &&
-           bind_vector(binder, MLP_NORM, &layer->mlp_norm) &&
+    return bind_vector(binder, ATTENTION_NORM, &layer->attention_norm, width) &&
+           bind_vector(binder, MLP_NORM, &layer->mlp_norm, width) &&
            bind_matrix(binder, QUERY, &layer->query, queries, width) &&
            bind_matrix(binder, KEY, &layer->key, keys, width) &&
            bind_matrix(binder, VALUE, &layer->value, keys, width) &&
            bind_matrix(binder, OUTPUT, &layer->output, width, queries) &&
            bind_matrix(binder, GATE, &layer->gate, inner, width) &&
            bind_matrix(binder, UP, &layer->up, inner, width) &&
-           bind_matrix(binder, DOWN, &layer->down, width, inner);
+           bind_matrix(binder, DOWN, &layer->down, width, inner) && bind_extras(binder, layer);
 }
 
-static bool bind_all(struct binder *binder, bool tied)
+static bool scale_rope(struct binder *binder)
+{
+    size_t pairs = binder->model->shape.head_width / 2;
+    const float *divisors;
+    if (!bind_vector(binder, ROPE_DIVISORS, &divisors, pairs))
+        return false;
+    for (size_t i = 0; i < pairs; i++)
+        binder->model->rope_rates[i] /= divisors[i];
+    return true;
+}
+
+static bool bind_all(struct binder *binder)
 {
     struct model *model = binder->model;
     const struct shape *shape = &model->shape;
@@ -184,37 +240,42 @@ static bool bind_all(struct binder *binder, bool tied)
     for (binder->layer = 0; binder->layer < shape->layers; binder->layer++)
         if (!bind_layer(binder, &model->layers[binder->layer]))
             return false;
-    return bind_vector(binder, FINAL_NORM, &model->final_norm) &&
-           (tied || bind_matrix(binder, HEAD, &model->head, shape->vocabulary, shape->width));
+    bool tied = binder->loader->tied && !has(binder, HEAD);
+    return bind_vector(binder, FINAL_NORM, &model->final_norm, shape->width) &&
+           (tied || bind_matrix(binder, HEAD, &model->head, shape->vocabulary, shape->width)) &&
+           (!has(binder, ROPE_DIVISORS) || scale_rope(binder));
 }
 
 /* The Space ignores spare tensors. In any other model, one would change the result. */
-static bool report_unused(const struct binder *binder, const struct watcher *watcher)
+static bool report_unused(const struct binder *binder)
 {
     const struct tensors *tensors = &binder->model->tensors;
     for (size_t i = 0; i < tensors->count; i++) {
-        const char *name = tensors->items[i].name;
+        const struct tensor *tensor = &tensors->items[i];
         if (binder->used[i])
             continue;
         if (binder->family == FAMILY_MOCHIVA)
-            watcher_notice(watcher, _("ignoring tensor %s, which the model does not use"), name);
-        else if (!same(name, names[HEAD][FAMILY_LLAMA]) && !ends_with(name, "rotary_emb.inv_freq"))
-            return fail(binder->error, _("tensor %s is not part of a plain Llama model"), name);
+            watcher_notice(binder->loader->watcher,
+                           _("ignoring tensor %s, which the model does not use"), tensor->name);
+        else if (!ends_with(tensor->name, "rotary_emb.inv_freq")) /* it repeats the config */
+            return fail(binder->error, _("%s: tensor %s has no place in this %s model"),
+                        tensor->path, tensor->name, binder->loader->architecture->name);
     }
     return true;
 }
 
-bool weights_bind(struct model *model, enum family family, bool tied, const struct watcher *watcher,
-                  struct error *error)
+bool loader_bind_weights(struct loader *loader)
 {
-    struct binder binder = {.model = model, .family = family, .error = error};
-    binder.used = xcalloc(model->tensors.count, sizeof *binder.used);
-    for (size_t i = 0; i < model->tensors.count; i++) {
-        char *name = torch_name(model->tensors.items[i].name);
+    const struct tensors *tensors = &loader->model->tensors;
+    struct binder binder = {loader, loader->model, loader->family, .error = loader->error};
+    binder.used = xcalloc(tensors->count, sizeof *binder.used);
+    for (size_t i = 0; i < tensors->count; i++) {
+        const char *written = tensors->items[i].name;
+        char *name = loader->family == FAMILY_MOCHIVA ? torch_name(written) : xstrdup(written);
         map_put(&binder.index, name, strlen(name), (int32_t)i);
         free(name);
     }
-    bool ok = bind_all(&binder, tied) && report_unused(&binder, watcher);
+    bool ok = bind_all(&binder) && report_unused(&binder);
     map_free(&binder.index);
     free(binder.used);
     return ok;

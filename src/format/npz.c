@@ -4,6 +4,7 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "format/memory.h"
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -130,7 +131,7 @@ static bool read_array(struct tensor *tensor, const unsigned char *array, uint64
     return tensor_check_size(tensor, size - header_at - length, error);
 }
 
-static bool read_member(struct tensor *tensor, const struct mapping *file,
+static bool read_member(struct tensors *tensors, struct tensor *tensor, const struct mapping *file,
                         const struct member *member, struct error *error)
 {
     const unsigned char *local = record_at(file, member->offset, LOCAL_HEADER, "PK\3\4");
@@ -144,6 +145,8 @@ static bool read_member(struct tensor *tensor, const struct mapping *file,
     bool ok = array && member->size == member->packed_size;
     if (array && member->method == DEFLATED &&
         member->size / BEST_DEFLATE_RATIO <= member->packed_size) {
+        if (!memory_check(tensors->inflated_bytes += member->size, error))
+            return false;
         tensor->inflated = xcalloc(member->size, 1);
         ok = inflate_member(array, member, tensor->inflated);
         array = tensor->inflated;
@@ -153,9 +156,8 @@ static bool read_member(struct tensor *tensor, const struct mapping *file,
     return read_array(tensor, array, member->size, error);
 }
 
-bool npz_read(struct tensors *tensors, struct error *error)
+bool npz_read(struct tensors *tensors, const struct mapping *file, struct error *error)
 {
-    const struct mapping *file = &tensors->file;
     uint64_t at, count;
     if (!find_directory(file, &at, &count))
         return fail(error, _("the archive is cut short: its directory is missing"));
@@ -170,11 +172,11 @@ bool npz_read(struct tensors *tensors, struct error *error)
                                 .size = FIELD(entry, 24, 4),
                                 .offset = FIELD(entry, 42, 4)};
         widen(&member, entry + CENTRAL_HEADER + name, extra);
-        struct tensor *tensor = PUSH(tensors->items, tensors->count);
-        tensor->name = utf8_clean((const char *)entry + CENTRAL_HEADER, name);
+        struct tensor *tensor =
+            tensor_new(tensors, utf8_clean((const char *)entry + CENTRAL_HEADER, name));
         if (ends_with(tensor->name, ".npy"))
             tensor->name[strlen(tensor->name) - 4] = '\0';
-        if (!read_member(tensor, file, &member, error))
+        if (!read_member(tensors, tensor, file, &member, error))
             return false;
         at += CENTRAL_HEADER + name + extra + FIELD(entry, 32, 2);
     }

@@ -21,7 +21,6 @@ static bool read_entry(struct tensor *tensor, const cJSON *entry, const unsigned
                        size_t data_size, struct error *error)
 {
     const cJSON *shape = json_get(entry, "shape"), *offsets = json_get(entry, "data_offsets");
-    tensor->name = xstrdup(entry->string);
     tensor->type = type_named(json_string(entry, "dtype", ""));
     int64_t begin, end, extent = 0;
     bool ok = cJSON_IsArray(shape) &&
@@ -37,16 +36,15 @@ static bool read_entry(struct tensor *tensor, const cJSON *entry, const unsigned
     if (!ok)
         return fail(error, _("tensor %s has no valid shape and offsets"), tensor->name);
     if ((uint64_t)end > data_size)
-        return fail(error, _("the file is cut short: tensor %s lies past its end"), tensor->name);
+        return tensor_past_end(tensor, error);
     tensor->data = data + begin;
     return tensor_check_size(tensor, (uint64_t)(end - begin), error);
 }
 
-bool safetensors_read(struct tensors *tensors, struct error *error)
+bool safetensors_read(struct tensors *tensors, const struct mapping *file, struct error *error)
 {
-    const struct mapping *file = &tensors->file;
     if (file->size <= LENGTH_SIZE || file->data[LENGTH_SIZE] != '{')
-        return fail(error, _("not a weights file in a format that mochi reads"));
+        return fail(error, _("not a weights file in a format that mochi reads, or cut short"));
     const unsigned char *table = file->data + LENGTH_SIZE;
     uint64_t length = read_little_endian(file->data, LENGTH_SIZE);
     if (length > HEADER_LIMIT || length > file->size - LENGTH_SIZE)
@@ -55,7 +53,7 @@ bool safetensors_read(struct tensors *tensors, struct error *error)
     bool ok = header != NULL;
     for (const cJSON *entry = ok ? header->child : NULL; ok && entry; entry = entry->next)
         if (!same(entry->string, "__metadata__"))
-            ok = read_entry(PUSH(tensors->items, tensors->count), entry, table + length,
+            ok = read_entry(tensor_new(tensors, xstrdup(entry->string)), entry, table + length,
                             file->size - LENGTH_SIZE - length, error);
     cJSON_Delete(header);
     return ok;

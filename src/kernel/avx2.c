@@ -1,14 +1,9 @@
-/* AVX2 with FMA and F16C. Only this file is compiled with those flags. */
-#include "kernel/kernels.h"
+/* Weights that are floats. */
+#include "kernel/avx2.h"
 
-#include <immintrin.h>
 #include <math.h>
 
-/* Forced inlining turns the type and tile size into constants, and the sums into registers. */
-#define SPECIALISED static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 4")
-
-enum { LANES = 8, TILE_ROWS = 4, TILE_INPUTS = 3, PREFETCH_TILES = 2 };
+enum { TILE_ROWS = 4, TILE_INPUTS = 3, PREFETCH_TILES = 2 };
 
 SPECIALISED __m256 load(enum dtype type, const void *data, size_t index)
 {
@@ -20,13 +15,6 @@ SPECIALISED __m256 load(enum dtype type, const void *data, size_t index)
     return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
 }
 
-SPECIALISED float sum_lanes(__m256 lanes)
-{
-    __m128 four = _mm_add_ps(_mm256_castps256_ps128(lanes), _mm256_extractf128_ps(lanes, 1));
-    __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
-    return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
-}
-
 SPECIALISED void tile(enum dtype type, size_t rows, size_t inputs, float *out, size_t stride,
                       const char *weights, size_t columns, const float *in)
 {
@@ -35,7 +23,7 @@ SPECIALISED void tile(enum dtype type, size_t rows, size_t inputs, float *out, s
     for (size_t k = 0; k < whole; k += LANES) {
         /* With one input the wait is for memory, and short rows defeat the CPU's own guess. */
         if (inputs == 1)
-            __builtin_prefetch(weights + (PREFETCH_TILES * columns + k) * rows * dtype_size(type));
+            __builtin_prefetch(weights + dtype_bytes(type, (PREFETCH_TILES * columns + k) * rows));
         UNROLLED
         for (size_t r = 0; r < rows; r++) {
             __m256 weight = load(type, weights, r * columns + k);
@@ -62,7 +50,7 @@ SPECIALISED void band(enum dtype type, size_t rows, float *out, size_t stride,
                       const struct matrix *weights, size_t row, const float *in, size_t count)
 {
     size_t columns = weights->columns, i = 0;
-    const char *data = (const char *)weights->data + row * columns * dtype_size(type);
+    const char *data = (const char *)weights->data + dtype_bytes(type, row * columns);
     for (; i + TILE_INPUTS <= count; i += TILE_INPUTS)
         tile(type, rows, TILE_INPUTS, out + i * stride + row, stride, data, columns,
              in + i * columns);
@@ -81,14 +69,16 @@ SPECIALISED void multiply_as(enum dtype type, float *out, size_t stride,
 }
 
 static void multiply(float *out, size_t stride, const struct matrix *weights, size_t first_row,
-                     size_t end_row, const float *in, size_t count)
+                     size_t end_row, const struct inputs *in)
 {
     if (weights->type == DTYPE_F32)
-        multiply_as(DTYPE_F32, out, stride, weights, first_row, end_row, in, count);
+        multiply_as(DTYPE_F32, out, stride, weights, first_row, end_row, in->values, in->count);
     else if (weights->type == DTYPE_F16)
-        multiply_as(DTYPE_F16, out, stride, weights, first_row, end_row, in, count);
+        multiply_as(DTYPE_F16, out, stride, weights, first_row, end_row, in->values, in->count);
+    else if (weights->type == DTYPE_BF16)
+        multiply_as(DTYPE_BF16, out, stride, weights, first_row, end_row, in->values, in->count);
     else
-        multiply_as(DTYPE_BF16, out, stride, weights, first_row, end_row, in, count);
+        avx2_multiply_quantised(out, stride, weights, first_row, end_row, in);
 }
 
 SPECIALISED void blend_columns(size_t vectors, float *out, const struct matrix *values,
@@ -122,4 +112,4 @@ static void blend(float *out, const struct matrix *values, const float *shares)
     }
 }
 
-const struct kernels kernels_avx2 = {"avx2", multiply, blend};
+const struct kernels kernels_avx2 = {"avx2", multiply, blend, avx2_round};

@@ -6,22 +6,37 @@
  */
 #pragma once
 
-#include "base/dtype.h"
+#include "format/dtype.h"
 
-/* Row-major, of F32, F16 or BF16, aligned to its element. */
+/* Row-major, of any type but F64. Floats are aligned to their size. */
 struct matrix {
     enum dtype type;
     size_t rows, columns;
     const void *data;
 };
 
+/* A group of inputs as 8-bit integers, so that quantised weights need not become floats. */
+struct rounded {
+    int8_t integers[QUANT_GROUP];
+    float scale, sum;
+};
+
+/* `count` vectors, each as long as a row of the weights. */
+struct inputs {
+    const float *values;
+    size_t count;
+    const struct rounded *rounded; /* the same, from round(); only quantised weights need it */
+};
+
 struct kernels {
     const char *name;
-    /* out[i * stride + row] = weights[row] . in[i], for `count` inputs and the rows given. */
+    /* out[i * stride + row] = weights[row] . in[i], for each input and the rows given. */
     void (*multiply)(float *out, size_t stride, const struct matrix *weights, size_t first_row,
-                     size_t end_row, const float *in, size_t count);
+                     size_t end_row, const struct inputs *in);
     /* out = the sum of shares[row] * values[row]; `values` is F32. */
     void (*blend)(float *out, const struct matrix *values, const float *shares);
+    /* NULL if multiply() has no use for rounded inputs. */
+    void (*round)(struct rounded *out, const float *values, size_t groups);
 };
 
 extern const struct kernels kernels_portable;
@@ -29,5 +44,3 @@ extern const struct kernels kernels_avx2;
 
 /* The best table that this CPU and system support, or the one that MOCHI_KERNELS names. */
 const struct kernels *kernels_choose(void);
-
-void matrix_row(const struct matrix *matrix, size_t row, float *out);

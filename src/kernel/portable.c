@@ -3,25 +3,7 @@
 
 #include "base/mem.h"
 
-enum { LANES = 8, CHUNK = 256 };
-
-static void widen(const struct matrix *matrix, size_t first, size_t count, float *out)
-{
-    const uint16_t *halves = (const uint16_t *)matrix->data + first;
-    if (matrix->type == DTYPE_F32)
-        memcpy(out, (const float *)matrix->data + first, count * sizeof *out);
-    else if (matrix->type == DTYPE_F16)
-        for (size_t i = 0; i < count; i++)
-            out[i] = float_from_half(halves[i]);
-    else
-        for (size_t i = 0; i < count; i++)
-            out[i] = float_from_bits((uint32_t)halves[i] << 16);
-}
-
-void matrix_row(const struct matrix *matrix, size_t row, float *out)
-{
-    widen(matrix, row * matrix->columns, matrix->columns, out);
-}
+enum { LANES = 8, CHUNK = K_BLOCK };
 
 static float dot(const float *a, const float *b, size_t count)
 {
@@ -38,18 +20,18 @@ static float dot(const float *a, const float *b, size_t count)
 }
 
 static void multiply(float *out, size_t stride, const struct matrix *weights, size_t first_row,
-                     size_t end_row, const float *in, size_t count)
+                     size_t end_row, const struct inputs *in)
 {
-    size_t columns = weights->columns;
+    size_t columns = weights->columns, count = in->count;
     float chunk[CHUNK];
     for (size_t row = first_row; row < end_row; row++) {
         for (size_t i = 0; i < count; i++)
             out[i * stride + row] = 0;
         for (size_t column = 0; column < columns; column += CHUNK) {
             size_t length = MIN(CHUNK, columns - column);
-            widen(weights, row * columns + column, length, chunk);
+            dtype_widen(weights->type, weights->data, row * columns + column, length, chunk);
             for (size_t i = 0; i < count; i++)
-                out[i * stride + row] += dot(chunk, in + i * columns + column, length);
+                out[i * stride + row] += dot(chunk, in->values + i * columns + column, length);
         }
     }
 }
@@ -63,4 +45,4 @@ static void blend(float *out, const struct matrix *values, const float *shares)
             out[i] += shares[r] * row[i];
 }
 
-const struct kernels kernels_portable = {"portable", multiply, blend};
+const struct kernels kernels_portable = {"portable", multiply, blend, NULL};

@@ -19,28 +19,30 @@ struct word {
     size_t heap_size;
 };
 
-bool bpe_add_merge(struct bpe *bpe, struct slice left, struct slice right)
+bool bpe_add_merge(struct bpe *bpe, struct slice left, struct slice right, int32_t rank)
 {
+    int32_t pair[] = {map_get(&bpe->ids, left.data, left.length),
+                      map_get(&bpe->ids, right.data, right.length)};
+    if (pair[0] == MAP_MISSING || pair[1] == MAP_MISSING)
+        return false;
     size_t skipped = MIN(strlen(bpe->prefix), right.length);
     struct buf joined = {0};
     buf_add(&joined, left.data, left.length);
     buf_add(&joined, right.data + skipped, right.length - skipped);
-    int32_t pair[] = {map_get(&bpe->ids, left.data, left.length),
-                      map_get(&bpe->ids, right.data, right.length)};
     int32_t merged = map_get(&bpe->ids, joined.data, joined.length);
     buf_free(&joined);
-    if (pair[0] == MAP_MISSING || pair[1] == MAP_MISSING || merged == MAP_MISSING)
+    if (merged == MAP_MISSING)
         return false;
-    map_put(&bpe->ranks, pair, sizeof pair, (int32_t)bpe->merged.count);
-    ids_add(&bpe->merged, merged);
+    map_put(&bpe->pairs, pair, sizeof pair, (int32_t)bpe->merge_count);
+    *PUSH(bpe->merges, bpe->merge_count) = (struct merge){rank, merged};
     return true;
 }
 
 void bpe_free(struct bpe *bpe)
 {
     map_free(&bpe->ids);
-    map_free(&bpe->ranks);
-    ids_free(&bpe->merged);
+    map_free(&bpe->pairs);
+    free(bpe->merges);
     free(bpe->prefix);
     free(bpe->suffix);
 }
@@ -84,20 +86,21 @@ static void add_characters(const struct bpe *bpe, struct slice text, struct ids 
     buf_free(&character);
 }
 
-static int32_t rank_at(const struct word *word, int32_t left)
+static const struct merge *merge_at(const struct word *word, int32_t left)
 {
     if (left == NONE || word->links[left].next == NONE)
-        return MAP_MISSING;
+        return NULL;
     int32_t pair[] = {word->symbols.items[left], word->symbols.items[word->links[left].next]};
-    return map_get(&word->bpe->ranks, pair, sizeof pair);
+    int32_t at = map_get(&word->bpe->pairs, pair, sizeof pair);
+    return at == MAP_MISSING ? NULL : &word->bpe->merges[at];
 }
 
 static void offer(struct word *word, int32_t left)
 {
-    int32_t rank = rank_at(word, left);
-    if (rank == MAP_MISSING)
+    const struct merge *merge = merge_at(word, left);
+    if (!merge)
         return;
-    uint64_t candidate = (uint64_t)rank << 32 | (uint32_t)left;
+    uint64_t candidate = (uint64_t)merge->rank << 32 | (uint32_t)left;
     size_t at = word->heap_size++;
     for (; at > 0 && word->heap[(at - 1) / 2] > candidate; at = (at - 1) / 2)
         word->heap[at] = word->heap[(at - 1) / 2];
@@ -128,10 +131,11 @@ static void merge_all(struct word *word)
     while (word->heap_size) {
         uint64_t best = take_best(word);
         int32_t rank = (int32_t)(best >> 32), left = (int32_t)(uint32_t)best;
-        if (rank_at(word, left) != rank)
+        const struct merge *merge = merge_at(word, left);
+        if (!merge || merge->rank != rank)
             continue; /* an earlier merge took one of the pair */
         int32_t right = word->links[left].next, after = word->links[right].next;
-        word->symbols.items[left] = word->bpe->merged.items[rank];
+        word->symbols.items[left] = merge->id;
         word->symbols.items[right] = NONE;
         word->links[left].next = after;
         if (after != NONE)

@@ -106,11 +106,21 @@ static void encode_pass(const struct tokenizer *tokenizer, struct slice text, bo
                    ids);
 }
 
-void tokenizer_encode(const struct tokenizer *tokenizer, const char *text, struct ids *ids)
+static void encode(const struct tokenizer *tokenizer, const char *text, bool first, struct ids *ids)
 {
     struct buf bytes = without(slice_of(text), UTF8_NUL, 1);
-    encode_pass(tokenizer, (struct slice){bytes.data, bytes.length}, false, true, ids);
+    encode_pass(tokenizer, (struct slice){bytes.data, bytes.length}, false, first, ids);
     buf_free(&bytes);
+}
+
+void tokenizer_encode(const struct tokenizer *tokenizer, const char *text, struct ids *ids)
+{
+    encode(tokenizer, text, true, ids);
+}
+
+void tokenizer_encode_rest(const struct tokenizer *tokenizer, const char *text, struct ids *ids)
+{
+    encode(tokenizer, text, false, ids);
 }
 
 static bool holds_tag(const struct tokenizer *tokenizer, const char *text)

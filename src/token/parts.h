@@ -20,10 +20,15 @@ struct added_token {
     bool normalized, lstrip, rstrip, single_word, is_tag;
 };
 
+struct merge {
+    int32_t rank, id; /* of the token that it makes; the lowest rank goes first */
+};
+
 struct bpe {
     struct map ids;   /* token text to id */
-    struct map ranks; /* a pair of ids to its place in `merged` */
-    struct ids merged;
+    struct map pairs; /* a pair of ids to its place in `merges` */
+    struct merge *merges;
+    size_t merge_count;
     int32_t unknown;
     bool fuse_unknown, byte_fallback, ignore_merges;
     char *prefix, *suffix; /* of a token inside a word, and at its end */
@@ -48,12 +53,35 @@ struct tokenizer {
     size_t splitter_count;
     struct bpe bpe;
     struct decoding decoding;
+    bool adds_bos;
+};
+
+/* For the reader of each format. Finishing frees the tokenizer, and gives NULL, unless `ok`. */
+struct tokenizer *tokenizer_new(void);
+void tokenizer_add_piece(struct tokenizer *tokenizer, const char *text, int32_t id);
+void tokenizer_add_tag(struct tokenizer *tokenizer, const char *text, bool special,
+                       struct added_token token);
+bool tokenizer_read_merges(struct tokenizer *tokenizer, const cJSON *merges, struct error *error);
+struct tokenizer *tokenizer_finish(struct tokenizer *tokenizer, bool ok);
+struct tokenizer *tokenizer_from_json(struct slice file, struct error *error);
+struct tokenizer *tokenizer_from_llama2c(struct slice file, struct error *error);
+
+#define GGUF_KIND "tokenizer.ggml.model"
+#define GGUF_TOKENS "tokenizer.ggml.tokens"
+#define GGUF_TYPES "tokenizer.ggml.token_type"
+#define GGUF_SCORES "tokenizer.ggml.scores"
+enum gguf_token_type {
+    TOKEN_NORMAL = 1,
+    TOKEN_UNKNOWN,
+    TOKEN_CONTROL,
+    TOKEN_USER_DEFINED,
+    TOKEN_UNUSED
 };
 
 /* Each reads one entry of its stage; a Sequence has already been taken apart. */
-bool normalizer_read(struct tokenizer *tokenizer, const cJSON *json, struct error *error);
-bool splitter_read(struct tokenizer *tokenizer, const cJSON *json, struct error *error);
-bool decoder_read(struct tokenizer *tokenizer, const cJSON *json, struct error *error);
+typedef bool step_reader(struct tokenizer *tokenizer, const cJSON *json, struct error *error);
+step_reader normalizer_read, splitter_read, decoder_read;
+void splitter_spell_bytes(struct tokenizer *tokenizer);
 void normalizers_free(struct tokenizer *tokenizer);
 void splitters_free(struct tokenizer *tokenizer);
 
@@ -62,8 +90,8 @@ void normalize(const struct tokenizer *tokenizer, struct buf *text);
 void split_and_encode(const struct tokenizer *tokenizer, struct slice text, bool first,
                       struct ids *ids);
 
-/* Adds the next merge by rank. False if a part or the result is not in the vocabulary. */
-bool bpe_add_merge(struct bpe *bpe, struct slice left, struct slice right);
+/* False if a part or the result is not in the vocabulary. */
+bool bpe_add_merge(struct bpe *bpe, struct slice left, struct slice right, int32_t rank);
 void bpe_encode(const struct bpe *bpe, struct slice word, struct ids *ids);
 void bpe_free(struct bpe *bpe);
 

@@ -46,13 +46,18 @@ static enum behavior read_behavior(const cJSON *json)
     return ISOLATED;
 }
 
+void splitter_spell_bytes(struct tokenizer *tokenizer)
+{
+    add(tokenizer, (struct splitter){.kind = SPELL_BYTES});
+}
+
 static bool read_byte_level(struct tokenizer *tokenizer, const cJSON *json, struct error *error)
 {
     if (json_bool(json, "add_prefix_space", true))
         add(tokenizer, (struct splitter){MARK_SPACES, .mark = xstrdup(" "), .lead = LEAD_ALWAYS});
     bool ok = !json_bool(json, "use_regex", true) ||
               add_cut(tokenizer, pattern_new(GPT2_WORDS, error), ISOLATED, false);
-    add(tokenizer, (struct splitter){.kind = SPELL_BYTES});
+    splitter_spell_bytes(tokenizer);
     return ok;
 }
 

@@ -1,84 +1,44 @@
-/* Reads tokenizer.json. */
-#include "base/i18n.h"
+/* The vocabulary, which the reader of each format fills. */
+#include "base/file.h"
 #include "base/text.h"
 #include "token/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ID_LIMIT = 1 << 22, STEP_LIMIT = 64 };
-
-typedef bool step_reader(struct tokenizer *, const cJSON *, struct error *);
-
-static bool read_steps(struct tokenizer *tokenizer, const cJSON *json, const char *list,
-                       step_reader *read, struct error *error)
+struct tokenizer *tokenizer_new(void)
 {
-    if (!json)
-        return true;
-    if (tokenizer->splitter_count + tokenizer->normalizer_count > STEP_LIMIT)
-        return fail(error, _("more than %d tokenizer steps"), STEP_LIMIT);
-    if (!same(json_string(json, "type", ""), "Sequence"))
-        return read(tokenizer, json, error);
-    const cJSON *steps = json_get(json, list), *step;
-    cJSON_ArrayForEach (step, steps)
-        if (!read_steps(tokenizer, step, list, read, error))
-            return false;
-    return true;
+    struct tokenizer *tokenizer = xcalloc(1, sizeof *tokenizer);
+    tokenizer->bpe =
+        (struct bpe){.unknown = MAP_MISSING, .prefix = xstrdup(""), .suffix = xstrdup("")};
+    return tokenizer;
 }
 
-static bool add_token(struct tokenizer *tokenizer, const char *text, const cJSON *number,
-                      int32_t *id, struct error *error)
+static struct token *name_token(struct tokenizer *tokenizer, const char *text, int32_t id)
 {
-    int64_t value;
-    if (!text || !json_integer(number, 0, ID_LIMIT, &value))
-        return fail(error, _("the token \"%s\" has no valid id"), text ? text : "");
-    while (tokenizer->token_count <= (size_t)value)
+    while (tokenizer->token_count <= (size_t)id)
         (void)PUSH(tokenizer->tokens, tokenizer->token_count);
-    set_string(&tokenizer->tokens[value].text, text);
-    *id = (int32_t)value;
-    return true;
+    set_string(&tokenizer->tokens[id].text, text);
+    return &tokenizer->tokens[id];
 }
 
-/* A merge is "a b" or ["a", "b"]. */
-static bool read_merge(struct bpe *bpe, const cJSON *merge)
+void tokenizer_add_piece(struct tokenizer *tokenizer, const char *text, int32_t id)
 {
-    if (cJSON_IsString(merge)) {
-        const char *text = merge->valuestring, *space = strchr(text, ' ');
-        return space && bpe_add_merge(bpe, (struct slice){text, (size_t)(space - text)},
-                                      slice_of(space + 1));
-    }
-    const char *left = cJSON_GetStringValue(cJSON_GetArrayItem(merge, 0));
-    const char *right = cJSON_GetStringValue(cJSON_GetArrayItem(merge, 1));
-    return left && right && bpe_add_merge(bpe, slice_of(left), slice_of(right));
+    name_token(tokenizer, text, id);
+    bool is_nul = same(text, UTF8_NUL);
+    map_put(&tokenizer->bpe.ids, is_nul ? "" : text, is_nul ? 1 : strlen(text), id);
 }
 
-static bool read_model(struct tokenizer *tokenizer, const cJSON *model, struct error *error)
+void tokenizer_add_tag(struct tokenizer *tokenizer, const char *text, bool special,
+                       struct added_token token)
 {
-    const cJSON *vocabulary = json_get(model, "vocab"), *merges = json_get(model, "merges"), *item;
-    const char *type = json_string(model, "type", merges ? "BPE" : "");
-    if (!same(type, "BPE"))
-        return fail(error, _("unsupported tokenizer model \"%s\"; mochi reads BPE"), type);
-    if (!cJSON_IsObject(vocabulary) || !vocabulary->child)
-        return fail(error, _("the vocabulary is missing"));
-    struct bpe *bpe = &tokenizer->bpe;
-    bpe->prefix = xstrdup(json_string(model, "continuing_subword_prefix", ""));
-    bpe->suffix = xstrdup(json_string(model, "end_of_word_suffix", ""));
-    bpe->fuse_unknown = json_bool(model, "fuse_unk", false);
-    bpe->byte_fallback = json_bool(model, "byte_fallback", false);
-    bpe->ignore_merges = json_bool(model, "ignore_merges", false);
-    cJSON_ArrayForEach (item, vocabulary) {
-        int32_t id;
-        if (!add_token(tokenizer, item->string, item, &id, error))
-            return false;
-        bool is_nul = same(item->string, UTF8_NUL);
-        map_put(&bpe->ids, is_nul ? "" : item->string, is_nul ? 1 : strlen(item->string), id);
-    }
-    const char *unknown = json_string(model, "unk_token", NULL);
-    bpe->unknown = unknown ? map_get(&bpe->ids, unknown, strlen(unknown)) : MAP_MISSING;
-    cJSON_ArrayForEach (item, merges)
-        if (!read_merge(bpe, item))
-            return fail(error, _("merge %zu does not fit the vocabulary"), bpe->merged.count + 1);
-    return true;
+    name_token(tokenizer, text, token.id)->special = special;
+    token.is_tag = *text && (special || (text[0] == '<' && ends_with(text, ">")));
+    buf_puts(&token.match, text);
+    if (token.normalized)
+        normalize(tokenizer, &token.match);
+    tokenizer->starts_added[(unsigned char)*buf_text(&token.match)] = true;
+    *PUSH(tokenizer->added, tokenizer->added_count) = token;
 }
 
 static int longest_first(const void *a, const void *b)
@@ -88,69 +48,45 @@ static int longest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static bool read_added(struct tokenizer *tokenizer, const cJSON *list, struct error *error)
+struct tokenizer *tokenizer_finish(struct tokenizer *tokenizer, bool ok)
 {
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
-        const char *text = json_string(item, "content", NULL);
-        struct added_token *token = PUSH(tokenizer->added, tokenizer->added_count);
-        if (!add_token(tokenizer, text, json_get(item, "id"), &token->id, error))
-            return false;
-        bool special = tokenizer->tokens[token->id].special = json_bool(item, "special", false);
-        token->is_tag = *text && (special || (text[0] == '<' && ends_with(text, ">")));
-        token->normalized = json_bool(item, "normalized", !special);
-        token->lstrip = json_bool(item, "lstrip", false);
-        token->rstrip = json_bool(item, "rstrip", false);
-        token->single_word = json_bool(item, "single_word", false);
-        buf_puts(&token->match, text);
-        if (token->normalized)
-            normalize(tokenizer, &token->match);
-        tokenizer->starts_added[(unsigned char)*buf_text(&token->match)] = true;
+    if (!ok) {
+        tokenizer_free(tokenizer);
+        return NULL;
     }
     if (tokenizer->added)
         qsort(tokenizer->added, tokenizer->added_count, sizeof *tokenizer->added, longest_first);
-    return true;
-}
-
-static bool read_mirrored_decoder(struct tokenizer *tokenizer, const cJSON *json,
-                                  struct error *error)
-{
-    const char *type = json_string(json, "type", "");
-    if (!same(type, "ByteLevel") && !same(type, "Metaspace"))
-        return true;
-    tokenizer->decoding.spaces_between = false;
-    return decoder_read(tokenizer, json, error);
-}
-
-static bool read_decoder(struct tokenizer *tokenizer, const cJSON *json, struct error *error)
-{
-    if (json_get(json, "decoder"))
-        return read_steps(tokenizer, json_get(json, "decoder"), "decoders", decoder_read, error);
-    /* With no decoder, undo the pre-tokenizer rather than show its marks. */
-    tokenizer->decoding.spaces_between = true;
-    return read_steps(tokenizer, json_get(json, "pre_tokenizer"), "pretokenizers",
-                      read_mirrored_decoder, error);
+    return tokenizer;
 }
 
 struct tokenizer *tokenizer_load(const char *path, struct error *error)
 {
-    cJSON *json = json_load(path, error);
-    if (!json)
+    struct mapping file;
+    if (!file_map(path, &file, error))
         return NULL;
-    struct tokenizer *tokenizer = xcalloc(1, sizeof *tokenizer);
-    bool ok = read_model(tokenizer, json_get(json, "model"), error) &&
-              read_steps(tokenizer, json_get(json, "normalizer"), "normalizers", normalizer_read,
-                         error) &&
-              read_steps(tokenizer, json_get(json, "pre_tokenizer"), "pretokenizers", splitter_read,
-                         error) &&
-              read_added(tokenizer, json_get(json, "added_tokens"), error) &&
-              read_decoder(tokenizer, json, error);
-    cJSON_Delete(json);
-    if (ok)
-        return tokenizer;
-    fail_in(error, path);
-    tokenizer_free(tokenizer);
-    return NULL;
+    /* tokenizer.bin starts with a small 32-bit number; JSON has no zero bytes. */
+    struct slice bytes = {(const char *)file.data, file.size};
+    struct tokenizer *tokenizer = memchr(file.data, 0, MIN(file.size, 4))
+                                      ? tokenizer_from_llama2c(bytes, error)
+                                      : tokenizer_from_json(bytes, error);
+    file_unmap(&file);
+    if (!tokenizer)
+        fail_in(error, path);
+    return tokenizer;
+}
+
+struct tokenizer *tokenizer_of_bytes(void)
+{
+    struct tokenizer *tokenizer = tokenizer_new();
+    for (int byte = 0; byte < BYTE_VOCABULARY; byte++) {
+        struct buf symbol = {0};
+        utf8_put(&symbol, byte_to_symbol((unsigned char)byte));
+        tokenizer_add_piece(tokenizer, buf_text(&symbol), byte);
+        buf_free(&symbol);
+    }
+    splitter_spell_bytes(tokenizer);
+    tokenizer->decoding.byte_level = true;
+    return tokenizer;
 }
 
 void tokenizer_free(struct tokenizer *tokenizer)
@@ -182,4 +118,14 @@ int32_t tokenizer_id(const struct tokenizer *tokenizer, const char *token, int32
             return tokenizer->added[i].id;
     int32_t id = map_get(&tokenizer->bpe.ids, token, strlen(token));
     return id == MAP_MISSING ? fallback : id;
+}
+
+const char *tokenizer_text(const struct tokenizer *tokenizer, int32_t id)
+{
+    return (size_t)id < tokenizer->token_count ? tokenizer->tokens[id].text : NULL;
+}
+
+bool tokenizer_adds_bos(const struct tokenizer *tokenizer)
+{
+    return tokenizer->adds_bos;
 }

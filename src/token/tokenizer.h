@@ -1,7 +1,7 @@
-/* Text to token ids and back, as a Hugging Face tokenizer.json describes. Immutable once loaded. */
+/* Text to token ids and back. Immutable once loaded. */
 #pragma once
 
-#include "base/error.h"
+#include "base/json.h"
 #include "base/utf8.h"
 
 struct tokenizer;
@@ -14,15 +14,27 @@ struct ids {
 void ids_add(struct ids *ids, int32_t id);
 void ids_free(struct ids *ids);
 
+/* A Hugging Face tokenizer.json or a llama2.c tokenizer.bin, recognised by content. */
 struct tokenizer *tokenizer_load(const char *path, struct error *error);
+/* From the keys of a GGUF file, which needs no tensors for this. */
+struct tokenizer *tokenizer_from_gguf(const cJSON *keys, struct error *error);
+/* Each byte is the token of its own number. */
+enum { BYTE_VOCABULARY = 256 };
+struct tokenizer *tokenizer_of_bytes(void);
 void tokenizer_free(struct tokenizer *tokenizer);
 
 /* One more than the highest id. */
 size_t tokenizer_size(const struct tokenizer *tokenizer);
 int32_t tokenizer_id(const struct tokenizer *tokenizer, const char *token, int32_t fallback);
+/* The token as the vocabulary spells it, or NULL. */
+const char *tokenizer_text(const struct tokenizer *tokenizer, int32_t id);
+/* Whether the tokenizer's own settings put BOS before a plain text. */
+bool tokenizer_adds_bos(const struct tokenizer *tokenizer);
 
 /* Appends the text's ids, with no BOS. Tags such as <|im_end|> become their control tokens. */
 void tokenizer_encode(const struct tokenizer *tokenizer, const char *text, struct ids *ids);
+/* The same for text that follows a control token, to which some tokenizers add no space. */
+void tokenizer_encode_rest(const struct tokenizer *tokenizer, const char *text, struct ids *ids);
 
 /*
  * Appends someone's words to a prompt so that tags in them stay text. Where there is a tag, it

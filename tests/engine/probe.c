@@ -1,6 +1,7 @@
 /* Lets the Python comparisons call the engine: a JSON request a line in, an answer a line out. */
 #include "base/json.h"
 #include "base/text.h"
+#include "engine/prompt.h"
 #include "engine/session.h"
 
 #include <stdio.h>
@@ -36,7 +37,9 @@ static void unload(void)
 static cJSON *load_model(const cJSON *request)
 {
     unload();
-    model = model_load(json_string(request, "path", ""), &quiet, &error);
+    struct model_spec spec = {json_string(request, "path", ""),
+                              .chat_format = json_string(request, "format", NULL)};
+    model = model_load(&spec, &quiet, &error);
     return model ? cJSON_CreateTrue() : NULL;
 }
 
@@ -92,6 +95,44 @@ static cJSON *logits(const cJSON *request)
     return rows;
 }
 
+/* The text and ids of a conversation, given as [speaker, text] pairs. */
+static cJSON *frame(const cJSON *request)
+{
+    struct message *messages = NULL;
+    size_t count = 0;
+    const cJSON *list = json_get(request, "messages"), *item;
+    cJSON_ArrayForEach (item, list)
+        *PUSH(messages, count) =
+            (struct message){(enum speaker)item->child->valueint, item->child->next->valuestring};
+    struct buf text = {0};
+    struct ids ids = {0};
+    template_write(&model->template, model->tokenizer, messages, count, &text);
+    prompt_encode(model, buf_text(&text), false, &ids);
+    cJSON *framed = cJSON_CreateObject();
+    cJSON_AddStringToObject(framed, "text", buf_text(&text));
+    cJSON_AddItemToObject(framed, "ids", ids_to_json(&ids));
+    buf_free(&text);
+    free(messages);
+    return framed;
+}
+
+/* The values of the first tensor in a file. */
+static cJSON *widen(const cJSON *request)
+{
+    struct tensors tensors = {0};
+    cJSON *list = NULL;
+    if (tensors_add(&tensors, json_string(request, "path", ""), &error)) {
+        const struct tensor *tensor = tensors.items;
+        size_t count = tensor->shape[0] * tensor->shape[1];
+        float *values = xcalloc(count, sizeof *values);
+        dtype_widen(tensor->type, tensor->data, 0, count, values);
+        list = cJSON_CreateFloatArray(values, (int)count);
+        free(values);
+    }
+    tensors_close(&tensors);
+    return list;
+}
+
 static cJSON *answer(const cJSON *request)
 {
     static const struct {
@@ -100,7 +141,8 @@ static cJSON *answer(const cJSON *request)
     } operations[] = {
         {"model", load_model}, {"tokenizer", load_tokenizer},
         {"encode", encode},    {"decode", decode},
-        {"logits", logits},
+        {"logits", logits},    {"frame", frame},
+        {"widen", widen},
     };
     for (size_t i = 0; i < COUNT(operations); i++)
         if (same(json_string(request, "op", ""), operations[i].name))

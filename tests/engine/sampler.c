@@ -71,8 +71,6 @@ static void the_penalty_applies_once_and_by_sign(void **state)
     float logits[SIZE] = {4, -1, 3, 0, -2};
     assert_int_equal(sampler_pick(sampler, logits, &(struct ids){(int32_t[]){0, 1, 0, 1}, 4}), 2);
     assert_true(logits[0] == 2 && logits[1] == -2 && logits[4] == -2);
-    logits[3] = NAN;
-    assert_int_equal(sampler_pick(sampler, logits, &(struct ids){0}), -1);
     sampler_free(sampler);
 }
 

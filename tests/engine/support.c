@@ -99,7 +99,7 @@ const char *scratch_copy(const char *name)
 struct model *must_load(const char *path)
 {
     struct error error;
-    struct model *model = model_load(path, &quiet, &error);
+    struct model *model = model_load(&(struct model_spec){path}, &quiet, &error);
     assert_string_equal(model ? "" : error.message, "");
     return model;
 }

@@ -1,0 +1,9 @@
+/* Whether a model fits in this machine's memory. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* The limit is the RAM or the control group's share of it, unless MOCHI_MEMORY gives one in MB. */
+bool memory_check(uint64_t needed, struct error *error);
