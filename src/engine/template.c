@@ -85,6 +85,14 @@ static enum chat_format format_of(const char *jinja)
     return CHAT_UNKNOWN;
 }
 
+static void vary_llama2(struct template *template, const char *jinja)
+{
+    if (!strstr(jinja, "bos_token + '[INST]"))
+        template->between = NULL;
+    template->turns[SPEAKER_USER].trims = template->turns[SPEAKER_ASSISTANT].trims =
+        strstr(jinja, ".strip()") || strstr(jinja, "|trim");
+}
+
 /* Each generation of Mistral models moved the spaces and the system message. */
 static void vary_mistral(struct template *template, const char *jinja)
 {
@@ -115,8 +123,8 @@ struct template template_recognise(const char *jinja)
         template.reply = CHATML("assistant") "<think>\n\n</think>\n\n";
     if (template.format == CHAT_LLAMA3 && strstr(text, "Cutting Knowledge Date"))
         template.date = strstr(text, "strftime_now") ? DATE_TODAY : DATE_FIXED;
-    if (template.format == CHAT_LLAMA2 && !strstr(text, "bos_token + '[INST]"))
-        template.between = NULL;
+    if (template.format == CHAT_LLAMA2)
+        vary_llama2(&template, text);
     if (template.format == CHAT_MISTRAL)
         vary_mistral(&template, text);
     free(text);

@@ -1,11 +1,11 @@
-/* Byte-pair merging. A heap of candidate pairs keeps one long word from taking quadratic time. */
+/* Byte-pair merging, with a heap of candidate pairs. A long word is merged a span at a time. */
 #include "token/parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NONE = -1 };
+enum { NONE = -1, SPAN = 1024, SPAN_GROWTH = 4 };
 
 struct link {
     int32_t previous, next;
@@ -145,6 +145,35 @@ static void merge_all(struct word *word)
     }
 }
 
+/*
+ * Tokens are a word's encoding if each neighbouring pair is the encoding of its own text. So spans
+ * can be joined where they overlap in the same token. False if two do not: the span is too short.
+ */
+static bool merge_spans(struct word *word, const struct ids *characters, size_t span,
+                        struct ids *ids)
+{
+    int32_t *symbols = word->symbols.items, seam = NONE;
+    for (size_t begin = 0, done; begin < characters->count; begin += done) {
+        done = word->symbols.count = MIN(span, characters->count - begin);
+        memcpy(symbols, characters->items + begin, done * sizeof *symbols);
+        merge_all(word);
+        if (seam != NONE && symbols[0] != seam)
+            return false;
+        if (begin + done < characters->count) {
+            /* The last tokens may have come out wrong for want of what follows. */
+            for (done -= span / 4; symbols[done] == NONE;)
+                done--;
+            seam = symbols[done];
+        }
+        if (done == 0)
+            return false;
+        for (size_t i = 0; i < done; i++)
+            if (symbols[i] != NONE)
+                ids_add(ids, symbols[i]);
+    }
+    return true;
+}
+
 void bpe_encode(const struct bpe *bpe, struct slice text, struct ids *ids)
 {
     int32_t whole = bpe->ignore_merges ? map_get(&bpe->ids, text.data, text.length) : MAP_MISSING;
@@ -152,16 +181,21 @@ void bpe_encode(const struct bpe *bpe, struct slice text, struct ids *ids)
         ids_add(ids, whole);
         return;
     }
-    struct word word = {.bpe = bpe};
-    add_characters(bpe, text, &word.symbols);
-    word.links = xcalloc(word.symbols.count, sizeof *word.links);
-    /* Each merge takes one candidate and offers at most two. */
-    word.heap = xcalloc(2 * word.symbols.count, sizeof *word.heap);
-    merge_all(&word);
-    for (size_t i = 0; i < word.symbols.count; i++)
-        if (word.symbols.items[i] != NONE)
-            ids_add(ids, word.symbols.items[i]);
-    ids_free(&word.symbols);
-    free(word.links);
-    free(word.heap);
+    struct ids characters = {0};
+    add_characters(bpe, text, &characters);
+    bool merged = false;
+    for (size_t span = SPAN, before = ids->count; !merged; span *= SPAN_GROWTH) {
+        size_t room = MIN(span, characters.count);
+        /* Each merge takes one candidate and offers at most two. */
+        struct word word = {bpe,
+                            {xcalloc(room, sizeof(int32_t))},
+                            xcalloc(room, sizeof(struct link)),
+                            xcalloc(2 * room, sizeof(uint64_t))};
+        ids->count = before;
+        merged = merge_spans(&word, &characters, span, ids);
+        ids_free(&word.symbols);
+        free(word.links);
+        free(word.heap);
+    }
+    ids_free(&characters);
 }

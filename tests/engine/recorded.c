@@ -28,7 +28,7 @@ static void check_logits(const struct model *model, const struct ids *ids, const
     const float *logit = session_sync(session, ids, &quiet, &error);
     const cJSON *logits = json_get(answer, "logits"), *expected;
     cJSON_ArrayForEach (expected, logits)
-        assert_float_equal(*logit++, expected->valuedouble, 1e-3);
+        assert_float_equal(*logit++, expected->valuedouble, json_number(answer, "tolerance", 1e-3));
     session_free(session);
 }
 
@@ -36,6 +36,7 @@ static void check(const cJSON *answer)
 {
     const char *path = recorded(json_string(answer, "model", ""));
     struct request request = plain_request(json_string(answer, "message", ""));
+    request.raw = json_bool(answer, "raw", false);
     struct model *model = must_load(path);
     struct prompt prompt;
     struct error error;
@@ -44,7 +45,12 @@ static void check(const cJSON *answer)
     assert_ids(&prompt.tokens, json_get(answer, "ids"));
     check_encodings(model, json_get(answer, "encodings"));
     check_logits(model, &prompt.tokens, answer);
-    assert_string_equal(reply_from(path, &request, &error), json_string(answer, "reply", ""));
+    if (json_get(answer, "reply"))
+        assert_string_equal(reply_from(path, &request, &error), json_string(answer, "reply", ""));
+    request.sampling.beams = 3;
+    if (json_get(answer, "reply_of_3_beams"))
+        assert_string_equal(reply_from(path, &request, &error),
+                            json_string(answer, "reply_of_3_beams", ""));
     prompt_free(&prompt);
     model_free(model);
 }
@@ -73,10 +79,22 @@ static void portable_kernels_give_the_recorded_answers(void **state)
     check_all();
 }
 
+/* The persona alone is longer than this model's window. */
+static void the_byte_model_says_what_it_learnt(void **state)
+{
+    (void)state;
+    struct error error;
+    struct request request = plain_request("are you hungry?");
+    request.sampling = (struct sampling){.repetition_penalty = 1, .max_tokens = 100};
+    for (; request.sampling.beams <= 2; request.sampling.beams += 2)
+        assert_string_equal(reply_from(recorded("bytes"), &request, &error), "Yes, one 🍡 please.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(best_kernels_give_the_recorded_answers),
+        cmocka_unit_test(the_byte_model_says_what_it_learnt),
         cmocka_unit_test(portable_kernels_give_the_recorded_answers),
     };
     return cmocka_run_group_tests_name("recorded", tests, NULL, NULL);

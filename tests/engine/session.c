@@ -4,7 +4,8 @@
 
 enum { CONTEXT = 130 };
 
-static const char *const models[] = {"mochiva", "mochiva-npz"};
+static const char *const models[] = {"mochiva", "qwen2-shards", "qwen3-gguf/model.gguf",
+                                     "llama-q8-gguf/model.gguf"};
 static struct error error;
 
 static void add_random(struct ids *ids, size_t count, const struct model *model)

@@ -1,10 +1,12 @@
 """Each stage that a tokenizer.json may name, against `tokenizers`."""
 
+from random import Random
+
 import pytest
 import theirs
 from seeded import MOCHIVA_TAGS, train_tokenizer
 from texts import mixed_strings
-from tokenizers import AddedToken, Regex, Tokenizer
+from tokenizers import AddedToken, Regex, Tokenizer, models
 from tokenizers import normalizers as norm
 from tokenizers import pre_tokenizers as pre
 
@@ -77,3 +79,27 @@ def test_added_tokens(flag, probe, tmp_path):
 def test_published(name, probe):
     path = theirs.shared(f"data/tokenizers/{name}")
     assert_same_ids(probe, Tokenizer.from_file(str(path)), path, count=2000, decodes=True)
+
+
+@pytest.mark.parametrize("name", ["tinyllama-legacy", "smollm2-135m-instruct"])
+def test_long_words(name, probe):
+    path = theirs.shared(f"data/tokenizers/{name}/tokenizer.json")
+    tokenizer, rng = Tokenizer.from_file(str(path)), Random(1)
+    probe("tokenizer", path=path)
+    for alphabet in ("a", " ", "-", "ab", "etaoinshrdlu", "大福もち🍡", "=-*"):
+        for length in (1023, 1024, 1025, 20_001):
+            text = "".join(rng.choices(alphabet, k=length))
+            assert (
+                probe("encode", text=text) == tokenizer.encode(text, add_special_tokens=False).ids
+            )
+
+
+def test_a_word_whose_end_decides_its_start(probe, tmp_path):
+    word = "".join(chr(0x4E00 + i) for i in range(5001))
+    merges = list(zip(word, word[1:], strict=False))[::-1]
+    vocabulary = {text: i for i, text in enumerate([*word, *map("".join, merges)])}
+    tokenizer = Tokenizer(models.BPE(vocabulary, merges))
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    probe("tokenizer", path=tmp_path / "tokenizer.json")
+    for text in (word, word[:-1]):
+        assert probe("encode", text=text) == tokenizer.encode(text).ids
