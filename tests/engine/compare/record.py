@@ -80,7 +80,7 @@ def record_transformers(scratch: Path) -> list[dict]:
     architectures.write_checkpoint_tokenizer(
         RECORDED / "llama2c/tokenizer.bin", llama.config.vocab_size
     )
-    # BOS, a space, "H", "e", "l", "l", "o", " the", "r", "e" and "!"; a byte's id is 3 more than it.
+    # BOS, a space, "H", "e", "l", "l", "o", " the", "r", "e" and "!"; bytes start at id 3.
     pieces = [1, 259, 75, 261, 111, 111, 114, 266, 117, 261, 36]
     return [
         continuation("qwen2-shards", qwen2, *text),

@@ -1,4 +1,4 @@
-"""Which files `mochi pull` takes, from a mock hub on loopback; `huggingface_hub` reads them back."""
+"""Which files `mochi pull` takes, from a mock hub on loopback."""
 
 import hashlib
 import json

@@ -28,13 +28,9 @@ TALK = [
 
 def each_turn(system: str, user: str, assistant: str, start: str = "", end: str = "") -> str:
     """A template from a Jinja expression for each speaker."""
-    return (
-        "{% set system_message = messages[0]['content'] %}"
-        + start
-        + "{% for message in messages %}"
-        f"{{{{ ({system}) if loop.first else ({user}) if message.role == 'user' else ({assistant}) }}}}"
-        "{% endfor %}" + end
-    )
+    turn = f"({system}) if loop.first else ({user}) if message.role == 'user' else ({assistant})"
+    loop = "{% for message in messages %}{{ " + turn + " }}{% endfor %}"
+    return "{% set system_message = messages[0]['content'] %}" + start + loop + end
 
 
 def headed(role: str, extra: str = "") -> str:
