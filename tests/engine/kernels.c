@@ -91,8 +91,6 @@ static void compare_products(enum dtype type, size_t rows, size_t columns, size_
 static void products_agree_however_they_are_grouped(void **state)
 {
     (void)state;
-    if (kernels_choose() == &kernels_portable)
-        skip();
     for (enum dtype type = DTYPE_F32; type <= DTYPE_BF16; type++)
         for (size_t i = 0; i < COUNT(lengths); i++)
             for (size_t count = 1; count <= 7; count++)
@@ -102,8 +100,6 @@ static void products_agree_however_they_are_grouped(void **state)
 static void quantised_products_agree_too(void **state)
 {
     (void)state;
-    if (kernels_choose() == &kernels_portable)
-        skip();
     for (enum dtype type = DTYPE_Q8_0; type <= DTYPE_Q6_K; type++)
         for (size_t blocks = 1; blocks <= 9; blocks += 2)
             for (size_t count = 1; count <= 9; count++)
@@ -114,8 +110,6 @@ static void quantised_products_agree_too(void **state)
 static void blends_agree(void **state)
 {
     (void)state;
-    if (kernels_choose() == &kernels_portable)
-        skip();
     for (size_t i = 0; i < COUNT(lengths); i++) {
         size_t rows = 1 + random_below(40), columns = lengths[i];
         float *data = random_floats(rows * columns), *shares = random_floats(rows);
@@ -144,6 +138,8 @@ static void halves_widen_exactly(void **state)
 
 int main(void)
 {
+    if (kernels_choose() == &kernels_portable)
+        return skip_all("only the portable kernels run here");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_agree_however_they_are_grouped),
         cmocka_unit_test(quantised_products_agree_too),

@@ -22,6 +22,12 @@ __attribute__((destructor)) static void clean_up(void)
     strings_free(&texts);
 }
 
+int skip_all(const char *reason)
+{
+    printf("1..0 # SKIP %s\n", reason);
+    return EXIT_SUCCESS;
+}
+
 const char *kept(char *text)
 {
     strings_add(&texts, text);

@@ -16,6 +16,9 @@
 
 extern const struct watcher quiet;
 
+/* For main() to return. The TAP driver would count cmocka's own skip() as a failure. */
+int skip_all(const char *reason);
+
 const char *kept(char *text);
 #define TEXT(...) kept(xprintf(__VA_ARGS__))
 void assert_contains(const char *text, const char *part);

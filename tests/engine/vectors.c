@@ -7,11 +7,7 @@ static struct error error;
 
 static const char *shared(const char *name)
 {
-    const char *path =
-        TEXT("%s/data/%s", env_value("MOCHI_SHARED") ? getenv("MOCHI_SHARED") : ".", name);
-    if (!file_exists(path))
-        skip();
-    return path;
+    return TEXT("%s/data/%s", env_value("MOCHI_SHARED"), name);
 }
 
 static char *shared_text(const char *name)
@@ -126,11 +122,13 @@ static void stories260k_tells_its_story(void **state)
 
 int main(void)
 {
+    if (!env_value("MOCHI_SHARED") || !is_folder(shared("vocab")))
+        return skip_all("MOCHI_SHARED does not name the folder with the published vectors");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gguf_vocabularies),
         cmocka_unit_test(qwen2_vocabulary),
         cmocka_unit_test(llama2_tokenizers),
         cmocka_unit_test(stories260k_tells_its_story),
     };
-    return cmocka_run_group_tests_name("vectors, which need MOCHI_SHARED", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("vectors", tests, NULL, NULL);
 }

@@ -31,7 +31,7 @@ def train(folder: Path) -> None:
         head_dim=16,
         max_position_embeddings=WINDOW,
     )
-    network = recipe["Network"](shape, torch.zeros(256, 1), 1)
+    network = recipe["Network"](shape, torch.zeros(256, 1), situations=1, senses=1)
     # Other text stands before some messages, as the persona and stats do in a real prompt.
     text = "".join(
         f"<|user|>\n{''.join(rng.choices('abcdefghijklmnopqrstuvwxyz .)', k=rng.randrange(9)))}\n"
@@ -39,13 +39,14 @@ def train(folder: Path) -> None:
         for message, reply in rng.choices(list(ANSWERS.items()), k=500)
     )
     data = torch.tensor(list(text.encode()))
+    earlier = torch.ones(1, WINDOW, WINDOW, dtype=torch.bool).tril()
     optimizer = torch.optim.Adam(network.parameters())
     with torch.enable_grad():
         for step in range(STEPS):
             optimizer.param_groups[0]["lr"] = 0.02 * min((step + 1) / 20, 1 - step / STEPS)
             rows = data[torch.randint(len(data) - WINDOW, (ROWS, 1)) + torch.arange(WINDOW + 1)]
             table = network.embeddings(torch.arange(256))
-            logits = network(table[rows[:, :-1]])[0] @ table.T
+            logits = network(table[rows[:, :-1]], earlier)[0] @ table.T
             optimizer.zero_grad()
             F.cross_entropy(logits.flatten(0, 1), rows[:, 1:].flatten()).backward()
             optimizer.step()

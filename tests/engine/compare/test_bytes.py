@@ -8,16 +8,14 @@ from unittest import mock
 import pytest
 import theirs
 import torch
-from byte_model import ANSWERS, WINDOW, train
-from ours import greedy, say
+from byte_model import ANSWERS, WINDOW
+from ours import SOURCE, greedy, say
 from seeded import train_tokenizer
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bytes")
-    train(folder)
-    return folder
+def folder():
+    return SOURCE / "tests/engine/recorded/bytes"
 
 
 @pytest.fixture(scope="module")
