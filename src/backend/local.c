@@ -55,8 +55,9 @@ static int32_t next_token(struct reply *reply, size_t index, const struct watche
         float *logits = session_sync(local->session, reply->tokens, watcher, error);
         return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;
     }
-    if (index == 0 && !beams_search(local->model, local->session, reply->request, reply->tokens,
-                                    reply->room, &reply->planned, watcher, error))
+    if (!reply->planned.items &&
+        !beams_search(local->model, local->session, reply->request, reply->tokens, reply->room,
+                      &reply->planned, watcher, error))
         return NO_TOKEN;
     return reply->planned.items[index];
 }

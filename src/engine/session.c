@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { BATCH = 48, TASK_ROWS = 64 };
+enum { BATCH = 48, TASK_ROWS = 64, JOB_MATRICES = 3 };
 
 struct session {
     const struct model *model;
@@ -37,8 +37,8 @@ struct session {
 struct products {
     const struct session *session;
     struct inputs in;
-    const struct matrix *weights[3];
-    float *out[3];
+    const struct matrix *weights[JOB_MATRICES];
+    float *out[JOB_MATRICES];
 };
 
 static size_t tasks_for(const struct matrix *weights)
@@ -69,7 +69,7 @@ static void product_task(void *context, int task, int thread)
 static void prepare(struct products *job)
 {
     const struct session *s = job->session;
-    for (size_t i = 0; i < COUNT(job->weights) && job->weights[i] && !job->in.rounded; i++) {
+    for (size_t i = 0; i < JOB_MATRICES && job->weights[i] && !job->in.rounded; i++) {
         if (dtype_is_quantised(job->weights[i]->type) && s->kernels->round) {
             s->kernels->round(s->rounded, job->in.values,
                               job->in.count * job->weights[i]->columns / QUANT_GROUP);

@@ -92,7 +92,7 @@ void split_and_encode(const struct tokenizer *tokenizer, struct slice text, bool
 
 /* False if a part or the result is not in the vocabulary. */
 bool bpe_add_merge(struct bpe *bpe, struct slice left, struct slice right, int32_t rank);
-void bpe_encode(const struct bpe *bpe, struct slice word, struct ids *ids);
+void bpe_encode(const struct bpe *bpe, struct slice text, struct ids *ids);
 void bpe_free(struct bpe *bpe);
 
 /* Byte-level vocabularies spell each byte as a printable character. */
