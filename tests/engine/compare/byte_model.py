@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from ours import SOURCE
 
-WINDOW, STEPS, ROWS = 64, 400, 8
+WINDOW, STEPS, ROWS = 64, 1500, 8
 ANSWERS = {
     "hello": "Hi, friend!",
     "are you hungry?": "Yes, one 🍡 please.",
@@ -43,7 +43,7 @@ def train(folder: Path) -> None:
     optimizer = torch.optim.Adam(network.parameters())
     with torch.enable_grad():
         for step in range(STEPS):
-            optimizer.param_groups[0]["lr"] = 0.02 * min((step + 1) / 20, 1 - step / STEPS)
+            optimizer.param_groups[0]["lr"] = 0.008 * min((step + 1) / 20, 1 - step / STEPS)
             rows = data[torch.randint(len(data) - WINDOW, (ROWS, 1)) + torch.arange(WINDOW + 1)]
             table = network.embeddings(torch.arange(256))
             logits = network(table[rows[:, :-1]], earlier)[0] @ table.T
