@@ -50,7 +50,7 @@ void chat_compare(struct chat *chat, const char *message, int stat)
         request->mood.stats[stat] = compared_values[i];
         add_answer(
             chat, request,
-            xprintf("%s %.2f, %s", _(stat_names[stat]), compared_values[i], _(stat_word(stat, compared_values[i]))));
+            xprintf("%s %.2f", _(stat_word(stat, compared_values[i])), compared_values[i]));
     }
 }
 

@@ -83,7 +83,8 @@ void draw_status_line(const struct app *app, struct rect row)
         draw_right(&row, STYLE_MUTED, _(" history off"));
     if (chat->brain.downloader)
         draw_download(app, &row);
-    draw_model(chat, &row);
+    if (chat->has_pet)
+        draw_model(chat, &row);
 }
 
 static char *key_label(const struct app *app, const struct hint *hint, unsigned scopes)

@@ -142,7 +142,7 @@ static void draw_matches(const struct app *app, struct rect above)
         if (strlen(line) > strlen(command->name) + 2)
             continue;
         draw_text(&row, STYLE_FAINT, command->argument ? command->argument : "");
-        cut_left(&row, MAX(inside.x + 14 - row.x, 1));
+        cut_left(&row, MAX(inside.x + 16 - row.x, 1));
         draw_text(&row, STYLE_MUTED, _(command->help));
     }
 }

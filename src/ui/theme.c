@@ -68,6 +68,10 @@ uint32_t rgb_mix(uint32_t from, uint32_t to, double share)
 
 struct style style_ink(uint32_t rgb, unsigned effects)
 {
+    /* Taking white out before darkening keeps a pastel from turning grey. */
+    int white = MIN(channel(rgb, 0), MIN(channel(rgb, 1), channel(rgb, 2)));
+    if (theme.light)
+        rgb -= 0x010101u * (uint32_t)(white * 2 / 3);
     while (theme.light ? brightness(rgb) > 115 : brightness(rgb) < 130)
         rgb = rgb_mix(rgb, theme.light ? 0 : 0xFFFFFF, 0.08);
     return (struct style){(int32_t)rgb, NO_RGB, effects};

@@ -36,7 +36,7 @@ static void draw(struct app *app, struct rect rect)
                              missing ? style_ink(RGB_WARNING, 0) : app_accent(app, 0)),
                     &app->search, "", !app->view);
     } else {
-        composer_draw(app, layout.draft, layout.frame);
+        composer_draw(app, layout.draft, layout.panels.strip ? layout.frame : rect_inset(layout.frame, 1, 1));
     }
     if (app->scrollback.held) {
         struct rect edge = rect_inset(rect_row(layout.draft, 0), 2, 0);

@@ -84,6 +84,8 @@ static void draw(struct app *app, struct rect rect)
     rect = columns ? rect_centred(rect, pitch * count, SPRITE_HEIGHT + COLUMN_TEXT_ROWS + 7)
                    : draw_box(rect_centred(rect, 100, rect.height), _("compare"), STYLE_FAINT);
     struct rect heading = rect_inset(cut_top(&rect, 2), 2, 0);
+    if (comparison->stat >= 0)
+        draw_right(&heading, STYLE_MUTED, _(stat_names[comparison->stat]));
     draw_format(&heading, style_ink(RGB_USER, BOLD), "%s  ", _("you"));
     draw_text(&heading, STYLE_BOLD, comparison->turn->message);
     for (int i = 0; columns && i < count; i++)

@@ -48,7 +48,7 @@ static const char *field_text(const struct form *form, size_t field)
 
 static struct rect form_rect(struct rect body)
 {
-    return rect_centred(body, 100, 26);
+    return rect_centred(body, 100, 22);
 }
 
 /* Leaves room for the preview where there is plenty. */

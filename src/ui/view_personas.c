@@ -60,7 +60,7 @@ static void draw_card(const struct app *app, struct rect rect, const struct entr
     cut_top(&rect, 1);
     char *label = xprintf(" %s ", entry->title);
     draw_centred(cut_top(&rect, 1), style_ink(persona->colour, chosen ? BOLD | REVERSED : BOLD), label);
-    draw_paragraph(rect, chosen ? STYLE_PLAIN : STYLE_MUTED, persona->style, true);
+    draw_paragraph(rect_inset(rect, rect.width > SPRITE_WIDTH + 2, 0), chosen ? STYLE_PLAIN : STYLE_MUTED, persona->style, true);
     free(label);
 }
 

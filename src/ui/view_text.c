@@ -73,7 +73,7 @@ static void close_page(struct app *app)
 
 static struct page *show_page(struct app *app, const char *title)
 {
-    static const struct view_ops view = {draw, act, hints, .close = close_page};
+    static const struct view_ops view = {draw, act, hints, .close = close_page, .whole_screen = true};
     struct page *page = xcalloc(1, sizeof *page);
     page->title = title;
     app_show(app, &view, page);
