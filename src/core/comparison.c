@@ -24,8 +24,7 @@ static void compare_personas(struct chat *chat, const char *message)
     persona_names(&names);
     for (size_t i = 0; i < names.count && chat->comparison.labels.count < COMPARISON_LIMIT; i++) {
         struct persona *persona = persona_find(names.items[i], &(struct watcher){0});
-        if (i < SHIPPED_PERSONAS ||
-            same(persona->name, chat->companion.persona->name))
+        if (i < SHIPPED_PERSONAS || same(persona->name, chat->companion.persona->name))
             add_answer(chat, companion_request(&chat->companion, persona, NULL, message),
                        utf8_title(persona->name));
         persona_free(persona);
@@ -48,9 +47,8 @@ void chat_compare(struct chat *chat, const char *message, int stat)
         struct request *request =
             companion_request(companion, companion->persona, NULL, turn->message);
         request->mood.stats[stat] = compared_values[i];
-        add_answer(
-            chat, request,
-            xprintf("%s %.2f", _(stat_word(stat, compared_values[i])), compared_values[i]));
+        add_answer(chat, request,
+                   xprintf("%s %.2f", _(stat_word(stat, compared_values[i])), compared_values[i]));
     }
 }
 

@@ -14,7 +14,8 @@
 
 enum { NAME_LIMIT = 40 };
 
-static const char *const shipped[SHIPPED_PERSONAS] = {"vanilla", "apple", "cocoa", "berry", "lemon"};
+static const char *const shipped[SHIPPED_PERSONAS] = {"vanilla", "apple", "cocoa", "berry",
+                                                      "lemon"};
 
 bool name_check(const char *name, struct error *error)
 {

@@ -70,7 +70,8 @@ static enum activity activity_now(const struct app *app)
         return app->activity;
     if (app->now - app->last_input > DOZE_AFTER)
         return ACT_SLEEP;
-    return app->options->animation && fmod(app->now, BLINK_EVERY) < FRAME_SECONDS ? ACT_BLINK : ACT_IDLE;
+    return app->options->animation && fmod(app->now, BLINK_EVERY) < FRAME_SECONDS ? ACT_BLINK
+                                                                                  : ACT_IDLE;
 }
 
 struct pose app_pose(const struct app *app)

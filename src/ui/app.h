@@ -16,8 +16,14 @@ struct hint {
     enum action action, partner;
     const char *label;
 };
-#define HINT(action, label) {ACTION_##action, ACTION_NONE, label}
-#define HINT_PAIR(action, partner, label) {ACTION_##action, ACTION_##partner, label}
+#define HINT(action, label)                                                                        \
+    {                                                                                              \
+        ACTION_##action, ACTION_NONE, label                                                        \
+    }
+#define HINT_PAIR(action, partner, label)                                                          \
+    {                                                                                              \
+        ACTION_##action, ACTION_##partner, label                                                   \
+    }
 
 /* A screen. Only `draw`, `act` and `hints` are required. */
 struct view_ops {

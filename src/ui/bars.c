@@ -27,12 +27,15 @@ static void draw_model(const struct chat *chat, struct rect *row)
     const struct brain *brain = &chat->brain;
     const struct outcome *last = &chat->outcome;
     if (brain->busy && brain->job == JOB_OPEN) {
-        draw_format(row, STYLE_MUTED, _("loading %s"), short_name(backend_spec_name(&brain->opening), row->width / 2));
+        draw_format(row, STYLE_MUTED, _("loading %s"),
+                    short_name(backend_spec_name(&brain->opening), row->width / 2));
         return;
     }
-    draw_text(row, STYLE_MUTED, brain->name ? short_name(brain->name, row->width / 3) : _("no model"));
+    draw_text(row, STYLE_MUTED,
+              brain->name ? short_name(brain->name, row->width / 3) : _("no model"));
     if (brain->name && !brain->abilities.history)
-        draw_item(row, STYLE_MUTED, brain->abilities.remote ? _("a Space keeps no history") : _("sees no history"));
+        draw_item(row, STYLE_MUTED,
+                  brain->abilities.remote ? _("a Space keeps no history") : _("sees no history"));
     struct buf text = {0};
     if (last->tokens > 1 && last->seconds > 0) {
         buf_printf(&text, _("%.0f tok/s"), (double)last->tokens / last->seconds);
@@ -40,7 +43,9 @@ static void draw_model(const struct chat *chat, struct rect *row)
     }
     if (brain->abilities.context) {
         buf_truncate(&text, 0);
-        buf_printf(&text, _("context %zu/%zu"), MIN(last->prompt_tokens + last->tokens, brain->abilities.context), brain->abilities.context);
+        buf_printf(&text, _("context %zu/%zu"),
+                   MIN(last->prompt_tokens + last->tokens, brain->abilities.context),
+                   brain->abilities.context);
         draw_item(row, STYLE_MUTED, text.data);
     }
     if (last->dropped_turns)
@@ -58,7 +63,8 @@ static void draw_download(const struct app *app, struct rect *row)
         buf_puts(&text, _("starting the download"));
     struct rect place = cut_right(row, MIN(text_width(text.data) + 16, row->width));
     cut_left(&place, 1);
-    draw_bar(cut_left(&place, CLAMP(place.width / 4, 6, 14)), (double)progress->done / (double)MAX(progress->total, 1),
+    draw_bar(cut_left(&place, CLAMP(place.width / 4, 6, 14)),
+             (double)progress->done / (double)MAX(progress->total, 1),
              (uint32_t)app_accent(app, 0).rgb);
     draw_format(&place, STYLE_MUTED, " %s", text.data);
     buf_free(&text);
@@ -73,7 +79,8 @@ void draw_status_line(const struct app *app, struct rect row)
         int extra = MIN(paragraph_height(app->toast, row.width), 4) - 1;
         struct rect place = {row.x, row.y - extra, row.width, extra + 1};
         for (int y = 0; y < extra; y++)
-            draw_format(&(struct rect){0, place.y + y, row.width + 2, 1}, STYLE_PLAIN, "%*s", row.width + 2, "");
+            draw_format(&(struct rect){0, place.y + y, row.width + 2, 1}, STYLE_PLAIN, "%*s",
+                        row.width + 2, "");
         draw_paragraph(place, app_accent(app, 0), app->toast, false);
         return;
     }
@@ -89,7 +96,8 @@ void draw_status_line(const struct app *app, struct rect row)
 
 static char *key_label(const struct app *app, const struct hint *hint, unsigned scopes)
 {
-    static const char *const arrows[][2] = {{"up/down", "↑↓"}, {"left/right", "←→"}, {"shift-left/shift-right", "shift-←→"}};
+    static const char *const arrows[][2] = {
+        {"up/down", "↑↓"}, {"left/right", "←→"}, {"shift-left/shift-right", "shift-←→"}};
     struct buf label = {0};
     const enum action actions[] = {hint->action, hint->partner};
     for (size_t i = 0; i < COUNT(actions); i++) {

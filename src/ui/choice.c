@@ -3,13 +3,19 @@
 size_t choice_move(size_t chosen, size_t count, enum action action)
 {
     switch (action) {
-    case ACTION_UP: case ACTION_LEFT: case ACTION_PREVIOUS:
+    case ACTION_UP:
+    case ACTION_LEFT:
+    case ACTION_PREVIOUS:
         return (chosen + count - 1) % count;
-    case ACTION_DOWN: case ACTION_RIGHT: case ACTION_NEXT:
+    case ACTION_DOWN:
+    case ACTION_RIGHT:
+    case ACTION_NEXT:
         return (chosen + 1) % count;
-    case ACTION_START: case ACTION_PAGE_UP:
+    case ACTION_START:
+    case ACTION_PAGE_UP:
         return 0;
-    case ACTION_END: case ACTION_PAGE_DOWN:
+    case ACTION_END:
+    case ACTION_PAGE_DOWN:
         return count - 1;
     default:
         return chosen;
@@ -21,8 +27,8 @@ size_t choice_first_shown(size_t chosen, size_t room)
     return chosen < MAX(room, 1) ? 0 : chosen + 1 - MAX(room, 1);
 }
 
-void choice_draw_row(struct rect row, bool chosen, struct style style, const char *name, int name_width,
-                     const char *description)
+void choice_draw_row(struct rect row, bool chosen, struct style style, const char *name,
+                     int name_width, const char *description)
 {
     style.effects |= chosen ? BOLD : 0;
     draw_format(&row, style, "%s ", chosen ? symbol(SYMBOL_POINTER) : " ");

@@ -8,5 +8,5 @@ size_t choice_move(size_t chosen, size_t count, enum action action);
 /* The first item to show when only `room` fit. */
 size_t choice_first_shown(size_t chosen, size_t room);
 /* Draws a list's row: a pointer if chosen, the name in a column, then a muted description. */
-void choice_draw_row(struct rect row, bool chosen, struct style style, const char *name, int name_width,
-                     const char *description);
+void choice_draw_row(struct rect row, bool chosen, struct style style, const char *name,
+                     int name_width, const char *description);

@@ -39,7 +39,8 @@ static void find_matches(struct app *app)
     strings_free(&composer->matches);
     composer->cycling = false;
     if (app->chat->has_pet)
-        command_complete(app->chat, screen_commands, buf_text(&composer->editor.text), &composer->matches);
+        command_complete(app->chat, screen_commands, buf_text(&composer->editor.text),
+                         &composer->matches);
 }
 
 void composer_set(struct app *app, const char *text)
@@ -66,7 +67,9 @@ static void browse_history(struct app *app, bool older)
     if (composer->back == 0)
         set_string(&composer->stash, buf_text(&composer->editor.text));
     composer->back = older ? composer->back + 1 : composer->back - 1;
-    composer_set(app, composer->back ? composer->history.items[composer->history.count - composer->back] : composer->stash);
+    composer_set(app, composer->back
+                          ? composer->history.items[composer->history.count - composer->back]
+                          : composer->stash);
 }
 
 /* A single match is taken; among several, each press takes the next. */
@@ -120,7 +123,8 @@ bool composer_act(struct app *app, enum action action, struct rect box)
 
 int composer_height(const struct app *app, struct rect body)
 {
-    struct flow flow = flow_new(buf_text(&app->composer.editor.text), editor_width(box_inside(body)), false);
+    struct flow flow =
+        flow_new(buf_text(&app->composer.editor.text), editor_width(box_inside(body)), false);
     int rows = (int)MIN(flow.line_count, (size_t)MAX(body.height / 3, 1));
     flow_free(&flow);
     return rows + 2;
@@ -133,7 +137,8 @@ static void draw_matches(const struct app *app, struct rect above)
     if (rows < 1)
         return;
     struct rect inside = draw_box(cut_bottom(&above, rows + 2), NULL, STYLE_FAINT);
-    int chosen = composer->cycling ? (int)composer->next_match : -1, first = MAX(chosen - rows + 1, 0);
+    int chosen = composer->cycling ? (int)composer->next_match : -1,
+        first = MAX(chosen - rows + 1, 0);
     for (int y = 0; y < rows; y++) {
         const char *line = composer->matches.items[first + y];
         const struct command *command = command_find(screen_commands, line);
@@ -150,10 +155,12 @@ static void draw_matches(const struct app *app, struct rect above)
 void composer_draw(const struct app *app, struct rect box, struct rect above)
 {
     bool focused = app->focus == FOCUS_INPUT && !app->view;
-    char *name = companion_name(&app->chat->companion), *placeholder = xprintf(_("Talk to %s, or type /"), name);
+    char *name = companion_name(&app->chat->companion),
+         *placeholder = xprintf(_("Talk to %s, or type /"), name);
     if (focused)
         draw_matches(app, above);
-    draw_editor(draw_box(box, NULL, focused ? app_accent(app, BOLD) : STYLE_FAINT), &app->composer.editor, placeholder, focused);
+    draw_editor(draw_box(box, NULL, focused ? app_accent(app, BOLD) : STYLE_FAINT),
+                &app->composer.editor, placeholder, focused);
     free(placeholder);
     free(name);
 }

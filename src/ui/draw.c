@@ -19,7 +19,8 @@ bool rect_has(struct rect rect, int x, int y)
 
 struct rect rect_inset(struct rect rect, int across, int down)
 {
-    return (struct rect){rect.x + across, rect.y + down, MAX(rect.width - 2 * across, 0), MAX(rect.height - 2 * down, 0)};
+    return (struct rect){rect.x + across, rect.y + down, MAX(rect.width - 2 * across, 0),
+                         MAX(rect.height - 2 * down, 0)};
 }
 
 struct rect rect_row(struct rect rect, int row)
@@ -31,7 +32,8 @@ struct rect rect_centred(struct rect outer, int width, int height)
 {
     width = MIN(width, outer.width);
     height = MIN(height, outer.height);
-    return (struct rect){outer.x + (outer.width - width) / 2, outer.y + (outer.height - height) / 2, width, height};
+    return (struct rect){outer.x + (outer.width - width) / 2, outer.y + (outer.height - height) / 2,
+                         width, height};
 }
 
 struct rect cut_top(struct rect *rect, int rows)
@@ -143,7 +145,8 @@ void draw_flow_line(struct rect row, const struct flow *flow, size_t line, struc
         if (glyph->marks != marks) {
             marks = glyph->marks;
             struct style marked = style;
-            marked.effects |= (marks & MARK_BOLD ? BOLD : 0) | (marks & MARK_ACTION ? ITALIC | MUTED : 0) |
+            marked.effects |= (marks & MARK_BOLD ? BOLD : 0) |
+                              (marks & MARK_ACTION ? ITALIC | MUTED : 0) |
                               (marks & MARK_FOUND ? REVERSED : 0);
             style_use(marked);
         }
@@ -193,13 +196,22 @@ struct rect draw_box(struct rect rect, const char *title, struct style border)
     for (int y = 0; y < rect.height; y++) {
         bool top = y == 0, bottom = y == rect.height - 1;
         struct rect row = rect_row(rect, y);
-        draw_text(&row, border, symbol(top ? SYMBOL_TOP_LEFT : bottom ? SYMBOL_BOTTOM_LEFT : SYMBOL_DOWN));
-        draw_right(&row, border, symbol(top ? SYMBOL_TOP_RIGHT : bottom ? SYMBOL_BOTTOM_RIGHT : SYMBOL_DOWN));
-        fill(row, top || bottom ? border : STYLE_PLAIN, top || bottom ? symbol(SYMBOL_ACROSS) : " ");
+        draw_text(&row, border,
+                  symbol(top      ? SYMBOL_TOP_LEFT
+                         : bottom ? SYMBOL_BOTTOM_LEFT
+                                  : SYMBOL_DOWN));
+        draw_right(&row, border,
+                   symbol(top      ? SYMBOL_TOP_RIGHT
+                          : bottom ? SYMBOL_BOTTOM_RIGHT
+                                   : SYMBOL_DOWN));
+        fill(row, top || bottom ? border : STYLE_PLAIN,
+             top || bottom ? symbol(SYMBOL_ACROSS) : " ");
     }
     struct rect heading = rect_inset(rect_row(rect, 0), 2, 0);
     if (title)
-        draw_format(&heading, border.effects & FAINT ? STYLE_MUTED : (struct style){border.rgb, NO_RGB, BOLD}, " %s ", title);
+        draw_format(&heading,
+                    border.effects & FAINT ? STYLE_MUTED : (struct style){border.rgb, NO_RGB, BOLD},
+                    " %s ", title);
     return box_inside(rect);
 }
 
@@ -224,7 +236,8 @@ int editor_width(struct rect rect)
     return rect.width - 1;
 }
 
-void draw_editor(struct rect rect, const struct editor *editor, const char *placeholder, bool focused)
+void draw_editor(struct rect rect, const struct editor *editor, const char *placeholder,
+                 bool focused)
 {
     struct flow flow = flow_new(buf_text(&editor->text), editor_width(rect), false);
     int column, line = (int)flow_locate(&flow, editor->cursor, &column);

@@ -41,6 +41,7 @@ struct rect draw_box(struct rect rect, const char *title, struct style border);
 struct rect box_inside(struct rect rect);
 void draw_bar(struct rect row, double value, uint32_t rgb);
 /* Scrolls to keep the cursor in view, and places it there if `focused`. */
-void draw_editor(struct rect rect, const struct editor *editor, const char *placeholder, bool focused);
+void draw_editor(struct rect rect, const struct editor *editor, const char *placeholder,
+                 bool focused);
 /* The width that an editor wraps at: a cell is kept for the cursor. */
 int editor_width(struct rect rect);

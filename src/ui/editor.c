@@ -100,7 +100,8 @@ static void transpose(struct editor *editor)
     const char *text = buf_text(&editor->text);
     size_t middle = text[editor->cursor] ? editor->cursor : before(text, editor->cursor);
     size_t begin = before(text, middle), end = after(text, middle);
-    char *swapped = xprintf("%.*s%.*s", (int)(end - middle), text + middle, (int)(middle - begin), text + begin);
+    char *swapped = xprintf("%.*s%.*s", (int)(end - middle), text + middle, (int)(middle - begin),
+                            text + begin);
     replace(editor, begin, end, swapped);
     free(swapped);
 }
@@ -148,21 +149,33 @@ bool editor_act(struct editor *editor, enum action action, int width)
     bool joining = editor->cutting;
     editor->cutting = false;
     switch (action) {
-    case ACTION_LEFT: case ACTION_RIGHT: case ACTION_WORD_LEFT: case ACTION_WORD_RIGHT:
-    case ACTION_START: case ACTION_END:
+    case ACTION_LEFT:
+    case ACTION_RIGHT:
+    case ACTION_WORD_LEFT:
+    case ACTION_WORD_RIGHT:
+    case ACTION_START:
+    case ACTION_END:
         editor->cursor = to;
         return true;
-    case ACTION_UP: case ACTION_DOWN:
+    case ACTION_UP:
+    case ACTION_DOWN:
         return move_vertically(editor, action == ACTION_UP, width);
-    case ACTION_BACKSPACE: case ACTION_DELETE: case ACTION_DELETE_OR_QUIT:
+    case ACTION_BACKSPACE:
+    case ACTION_DELETE:
+    case ACTION_DELETE_OR_QUIT:
         replace(editor, MIN(at, to), MAX(at, to), "");
         return true;
-    case ACTION_CUT_TO_START: case ACTION_CUT_TO_END: case ACTION_CUT_WORD_LEFT: case ACTION_CUT_WORD_RIGHT:
+    case ACTION_CUT_TO_START:
+    case ACTION_CUT_TO_END:
+    case ACTION_CUT_WORD_LEFT:
+    case ACTION_CUT_WORD_RIGHT:
         if (to == at) /* at the edge of a line, the line break goes */
-            to = action == ACTION_CUT_TO_START || action == ACTION_CUT_WORD_LEFT ? before(text, at) : after(text, at);
+            to = action == ACTION_CUT_TO_START || action == ACTION_CUT_WORD_LEFT ? before(text, at)
+                                                                                 : after(text, at);
         cut(editor, MIN(at, to), MAX(at, to), joining);
         return true;
-    case ACTION_YANK: case ACTION_NEWLINE:
+    case ACTION_YANK:
+    case ACTION_NEWLINE:
         editor_insert(editor, action == ACTION_YANK ? buf_text(&editor->cut) : "\n");
         return true;
     case ACTION_TRANSPOSE:

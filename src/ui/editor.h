@@ -1,4 +1,5 @@
-/* A multi-line text field that moves and deletes by grapheme. Uses no curses. Zero-initialise it. */
+/* A multi-line text field that moves and deletes by grapheme. Uses no curses. Zero-initialise it.
+ */
 #pragma once
 
 #include "core/keymap.h"

@@ -10,8 +10,9 @@ enum { TAB_CELLS = 4, MARKS_PER_CELL = 3 };
 
 static bool is_left_out(int32_t code)
 {
-    return code == 0x200D || code == 0xAD || code == '\r' || code == '\n' || (code >= 0xFE00 && code <= 0xFE0F) ||
-           (code >= 0x1F3FB && code <= 0x1F3FF) || (code >= 0xE0000 && code <= 0xE01EF);
+    return code == 0x200D || code == 0xAD || code == '\r' || code == '\n' ||
+           (code >= 0xFE00 && code <= 0xFE0F) || (code >= 0x1F3FB && code <= 0x1F3FF) ||
+           (code >= 0xE0000 && code <= 0xE01EF);
 }
 
 /* For a character that the locale cannot show: its letter without the accent, or the like. */
@@ -24,7 +25,8 @@ static wchar_t stand_in(int32_t code)
         return '"';
     if (code == 0x2013 || code == 0x2014)
         return '-';
-    bool splits = utf8proc_decompose_char(code, parts, COUNT(parts), UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT, NULL) > 0;
+    bool splits = utf8proc_decompose_char(code, parts, COUNT(parts),
+                                          UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT, NULL) > 0;
     return splits && parts[0] >= ' ' && parts[0] < 0x7F ? parts[0] : '?';
 }
 
@@ -62,7 +64,8 @@ static struct glyph measure(const char *text, size_t offset)
         return (struct glyph){(uint32_t)offset, 1, .width = 1};
     wchar_t shape[SHAPE_LIMIT];
     size_t length = utf8_grapheme(at);
-    return (struct glyph){(uint32_t)offset, (uint32_t)length, .width = (uint16_t)glyph_shape(at, length, shape)};
+    return (struct glyph){(uint32_t)offset, (uint32_t)length,
+                          .width = (uint16_t)glyph_shape(at, length, shape)};
 }
 
 int text_width(const char *text)
@@ -135,7 +138,8 @@ struct flow flow_new(const char *text, int width, bool markup)
     size_t first = 0;
     while (first < flow.glyph_count) {
         size_t end = line_end(&flow, first, MAX(width, 1));
-        *PUSH(flow.lines, flow.line_count) = (struct flow_line){first, end, flow.glyphs[first].offset};
+        *PUSH(flow.lines, flow.line_count) =
+            (struct flow_line){first, end, flow.glyphs[first].offset};
         first = end;
     }
     if (first == 0 || last_byte(&flow, first - 1) == '\n')
@@ -176,7 +180,8 @@ size_t flow_locate(const struct flow *flow, size_t offset, int *column)
     while (line > 0 && flow->lines[line].offset > offset)
         line--;
     *column = 0;
-    for (size_t i = flow->lines[line].first; i < flow->lines[line].end && flow->glyphs[i].offset < offset; i++)
+    for (size_t i = flow->lines[line].first;
+         i < flow->lines[line].end && flow->glyphs[i].offset < offset; i++)
         *column += flow->glyphs[i].width;
     return line;
 }

@@ -27,7 +27,8 @@ static size_t parse_paste(const char *bytes, size_t length, bool no_more, struct
     const char *end = memmem(start, (size_t)(limit - start), PASTE_END, strlen(PASTE_END));
     if (!end && !no_more)
         return 0;
-    *input = (struct input){INPUT_PASTE, .paste = start, .paste_length = (size_t)((end ? end : limit) - start)};
+    *input = (struct input){INPUT_PASTE, .paste = start,
+                            .paste_length = (size_t)((end ? end : limit) - start)};
     return end ? (size_t)(end - bytes) + strlen(PASTE_END) : length;
 }
 
@@ -40,7 +41,8 @@ static size_t parse_report(const char *bytes, struct input *input)
         static const double weights[] = {0.3, 0.59, 0.11};
         double brightness = 0;
         const char *at = bytes + strlen(BACKGROUND_REPORT);
-        for (size_t i = 0; i < COUNT(weights) && at < bytes + end; i++, at += strcspn(at, "/\a\033") + 1)
+        for (size_t i = 0; i < COUNT(weights) && at < bytes + end;
+             i++, at += strcspn(at, "/\a\033") + 1)
             brightness += weights[i] * (double)strtol((char[]){*at, 0}, NULL, 16);
         *input = (struct input){INPUT_BACKGROUND, .light = brightness > 7.5};
     }
@@ -50,24 +52,35 @@ static size_t parse_report(const char *bytes, struct input *input)
 static void read_mouse(long button, long x, long y, bool released, struct input *input)
 {
     enum { MOVED = 32, WHEEL = 64 };
-    enum mouse_kind kind = button & WHEEL                 ? (button & 1 ? MOUSE_WHEEL_DOWN : MOUSE_WHEEL_UP)
+    enum mouse_kind kind = button & WHEEL ? (button & 1 ? MOUSE_WHEEL_DOWN : MOUSE_WHEEL_UP)
                            : released || (button & 3) == 3 ? MOUSE_RELEASE
-                           : button & MOVED               ? MOUSE_DRAG
-                                                          : MOUSE_PRESS;
+                           : button & MOVED                ? MOUSE_DRAG
+                                                           : MOUSE_PRESS;
     if (kind == MOUSE_RELEASE || (button & (button & WHEEL ? 2 : 3)) == 0)
         *input = (struct input){INPUT_MOUSE, .mouse = {kind, (int)x - 1, (int)y - 1}};
 }
 
 static int32_t key_of(char final, long number)
 {
-    static const int32_t by_letter[128] = {
-        ['A'] = K_UP, ['B'] = K_DOWN, ['C'] = K_RIGHT, ['D'] = K_LEFT, ['H'] = K_HOME, ['F'] = K_END,
-        ['P'] = K_F1, ['Q'] = K_F1 + 1, ['R'] = K_F1 + 2, ['S'] = K_F1 + 3, ['M'] = K_ENTER,
-        ['Z'] = K_SHIFT | K_TAB, ['c'] = K_SHIFT | K_RIGHT, ['d'] = K_SHIFT | K_LEFT};
-    static const int32_t by_number[] = {
-        [1] = K_HOME, K_INSERT, K_DELETE, K_END, K_PAGE_UP, K_PAGE_DOWN, K_HOME, K_END,
-        [11] = K_F1, K_F1 + 1, K_F1 + 2, K_F1 + 3, K_F1 + 4, [17] = K_F1 + 5, K_F1 + 6, K_F1 + 7,
-        K_F1 + 8, K_F1 + 9, [23] = K_F1 + 10, K_F12};
+    static const int32_t by_letter[128] = {['A'] = K_UP,
+                                           ['B'] = K_DOWN,
+                                           ['C'] = K_RIGHT,
+                                           ['D'] = K_LEFT,
+                                           ['H'] = K_HOME,
+                                           ['F'] = K_END,
+                                           ['P'] = K_F1,
+                                           ['Q'] = K_F1 + 1,
+                                           ['R'] = K_F1 + 2,
+                                           ['S'] = K_F1 + 3,
+                                           ['M'] = K_ENTER,
+                                           ['Z'] = K_SHIFT | K_TAB,
+                                           ['c'] = K_SHIFT | K_RIGHT,
+                                           ['d'] = K_SHIFT | K_LEFT};
+    static const int32_t by_number[] = {[1] = K_HOME, K_INSERT,        K_DELETE,         K_END,
+                                        K_PAGE_UP,    K_PAGE_DOWN,     K_HOME,           K_END,
+                                        [11] = K_F1,  K_F1 + 1,        K_F1 + 2,         K_F1 + 3,
+                                        K_F1 + 4,     [17] = K_F1 + 5, K_F1 + 6,         K_F1 + 7,
+                                        K_F1 + 8,     K_F1 + 9,        [23] = K_F1 + 10, K_F12};
     if (final != '~')
         return by_letter[final & 0x7F];
     return (size_t)number < COUNT(by_number) ? by_number[number] : 0;
@@ -99,7 +112,8 @@ static size_t parse_sequence(const char *bytes, size_t length, struct input *inp
     if (bytes[2] == '<')
         read_mouse(numbers[0], numbers[1], numbers[2], bytes[end] == 'm', input);
     else if (key)
-        *input = (struct input){INPUT_KEY, .key = key | (held & 1 ? K_SHIFT : 0) | (held & 2 ? K_ALT : 0) | (held & 4 ? K_CTRL : 0)};
+        *input = (struct input){INPUT_KEY, .key = key | (held & 1 ? K_SHIFT : 0) |
+                                                  (held & 2 ? K_ALT : 0) | (held & 4 ? K_CTRL : 0)};
     return end + 1;
 }
 
@@ -110,13 +124,13 @@ static size_t parse_character(const char *bytes, size_t length, bool no_more, st
     unsigned char lead = (unsigned char)*bytes;
     if (lead >= 0xC2 && length < (lead >= 0xF0 ? 4u : lead >= 0xE0 ? 3u : 2u) && !no_more)
         return 0;
-    int32_t key = code == '\r'                    ? K_ENTER
-                  : code == '\t'                  ? K_TAB
-                  : code == ESCAPE                ? K_ESCAPE
-                  : code == 0x7F || code == '\b'  ? K_BACKSPACE
-                  : code >= 1 && code <= 26       ? K_CTRL | (code + 'a' - 1)
-                  : code < ' '                    ? K_CTRL | (code + '@')
-                                                  : code;
+    int32_t key = code == '\r'                   ? K_ENTER
+                  : code == '\t'                 ? K_TAB
+                  : code == ESCAPE               ? K_ESCAPE
+                  : code == 0x7F || code == '\b' ? K_BACKSPACE
+                  : code >= 1 && code <= 26      ? K_CTRL | (code + 'a' - 1)
+                  : code < ' '                   ? K_CTRL | (code + '@')
+                                                 : code;
     *input = (struct input){INPUT_KEY, .key = key};
     return (size_t)(end - bytes);
 }
@@ -131,7 +145,8 @@ size_t input_parse(const char *bytes, size_t length, bool no_more, struct input 
     if (input_is_pasting(bytes))
         return parse_paste(bytes, length, no_more, input);
     if (bytes[1] == ']' || bytes[1] == '[' || bytes[1] == 'O') {
-        size_t used = bytes[1] == ']' ? parse_report(bytes, input) : parse_sequence(bytes, length, input);
+        size_t used =
+            bytes[1] == ']' ? parse_report(bytes, input) : parse_sequence(bytes, length, input);
         return used || !no_more ? used : length;
     }
     size_t used = parse_character(bytes + 1, length - 1, no_more, input);

@@ -16,9 +16,13 @@ static const struct setting {
     const char *option, *label;
     const char *const *words;
 } settings[] = {
-    {"time-of-day", N_("time"), times_of_day}, {"tone", N_("your tone"), tones},
-    {"temperature", N_("temperature"), NULL},  {"top-p", "top-p", NULL}, {"top-k", "top-k", NULL},
-    {"repetition-penalty", N_("repetition"), NULL}, {"max-tokens", N_("max tokens"), NULL},
+    {"time-of-day", N_("time"), times_of_day},
+    {"tone", N_("your tone"), tones},
+    {"temperature", N_("temperature"), NULL},
+    {"top-p", "top-p", NULL},
+    {"top-k", "top-k", NULL},
+    {"repetition-penalty", N_("repetition"), NULL},
+    {"max-tokens", N_("max tokens"), NULL},
 };
 enum { SETTING_COUNT = COUNT(settings), SETTINGS_HEIGHT = SETTING_COUNT + 2 };
 
@@ -49,7 +53,9 @@ struct panel_layout panels_lay_out(const struct app *app, struct rect *body)
     bool both = column.height >= sliders + SETTINGS_HEIGHT;
     if (both || app->focus != FOCUS_SETTINGS) {
         int spare = column.height - sliders - (both ? SETTINGS_HEIGHT : 0);
-        layout.sliders = cut_top(&column, sliders + (spare >= 2 && both ? 2 : spare < 3 && !both ? spare : 0));
+        layout.sliders = cut_top(&column, sliders + (spare >= 2 && both   ? 2
+                                                     : spare < 3 && !both ? spare
+                                                                          : 0));
     }
     layout.settings = column;
     return layout;
@@ -58,7 +64,8 @@ struct panel_layout panels_lay_out(const struct app *app, struct rect *body)
 double panels_stat(const struct app *app, enum stat_kind stat)
 {
     const struct panels *panels = &app->panels;
-    return panels->moving && panels->moved == stat ? panels->moved_to : companion_stat(&app->chat->companion, stat);
+    return panels->moving && panels->moved == stat ? panels->moved_to
+                                                   : companion_stat(&app->chat->companion, stat);
 }
 
 static struct style border(const struct app *app, enum focus focus)
@@ -71,7 +78,8 @@ static struct rect slider_rect(const struct panel_layout *layout, int stat)
 {
     struct rect inside = box_inside(layout->sliders);
     int pitch = layout->strip ? 1 : inside.height >= 3 * STAT_COUNT - 1 ? 3 : 2;
-    return (struct rect){inside.x, inside.y + stat * pitch, inside.width, MIN(MIN(pitch, 2), inside.height)};
+    return (struct rect){inside.x, inside.y + stat * pitch, inside.width,
+                         MIN(MIN(pitch, 2), inside.height)};
 }
 
 static struct rect bar_rect(const struct panel_layout *layout, int stat)
@@ -86,10 +94,12 @@ static struct rect bar_rect(const struct panel_layout *layout, int stat)
 
 static void draw_pointer(const struct app *app, struct rect row)
 {
-    draw_text(&(struct rect){row.x - 1, row.y, 1, row.height}, app_accent(app, BOLD), symbol(SYMBOL_POINTER));
+    draw_text(&(struct rect){row.x - 1, row.y, 1, row.height}, app_accent(app, BOLD),
+              symbol(SYMBOL_POINTER));
 }
 
-static void draw_sliders(const struct app *app, const struct panel_layout *layout, const char *title)
+static void draw_sliders(const struct app *app, const struct panel_layout *layout,
+                         const char *title)
 {
     const struct companion *companion = &app->chat->companion;
     struct life life = companion_life(companion);
@@ -111,7 +121,8 @@ static void draw_sliders(const struct app *app, const struct panel_layout *layou
     }
     struct rect edge = rect_inset(rect_row(layout->sliders, layout->sliders.height - 1), 2, 0);
     if (companion->pet.tweak.frozen || tweaked)
-        draw_right(&edge, STYLE_MUTED, companion->pet.tweak.frozen ? _(" frozen ") : _(" tweaked "));
+        draw_right(&edge, STYLE_MUTED,
+                   companion->pet.tweak.frozen ? _(" frozen ") : _(" tweaked "));
 }
 
 static int first_setting(const struct app *app, struct rect inside)
@@ -124,10 +135,12 @@ static void draw_settings(const struct app *app, struct rect rect)
     struct rect inside = draw_box(rect, _("settings"), border(app, FOCUS_SETTINGS));
     struct mood mood = companion_mood(&app->chat->companion);
     if (app->focus != FOCUS_SETTINGS && inside.height < 3) {
-        draw_format(&inside, STYLE_MUTED, "%s %s %s", _(mood.time_of_day), symbol(SYMBOL_DOT), _(mood.tone));
+        draw_format(&inside, STYLE_MUTED, "%s %s %s", _(mood.time_of_day), symbol(SYMBOL_DOT),
+                    _(mood.tone));
         return;
     }
-    for (int y = 0, i = first_setting(app, inside); y < inside.height && i < SETTING_COUNT; y++, i++) {
+    for (int y = 0, i = first_setting(app, inside); y < inside.height && i < SETTING_COUNT;
+         y++, i++) {
         bool chosen = app->focus == FOCUS_SETTINGS && app->panels.row == i;
         struct rect row = rect_row(inside, y);
         struct buf value = {0};
@@ -136,17 +149,20 @@ static void draw_settings(const struct app *app, struct rect rect)
             draw_pointer(app, row);
         draw_text(&row, chosen ? app_accent(app, BOLD) : STYLE_MUTED, _(settings[i].label));
         bool automatic = settings[i].words == times_of_day && !app->options->mood.time_of_day;
-        char *text = automatic ? xprintf(_("%s (auto)"), _(mood.time_of_day)) : xstrdup(_(value.data));
+        char *text =
+            automatic ? xprintf(_("%s (auto)"), _(mood.time_of_day)) : xstrdup(_(value.data));
         draw_right(&row, chosen ? STYLE_BOLD : STYLE_PLAIN, text);
         free(text);
         buf_free(&value);
     }
 }
 
-static void draw_pet(const struct app *app, struct rect rect, const char *name, const struct pose *pose)
+static void draw_pet(const struct app *app, struct rect rect, const char *name,
+                     const struct pose *pose)
 {
     const struct companion *companion = &app->chat->companion;
-    struct rect inside = draw_box(rect, NULL, STYLE_FAINT), heading = rect_inset(rect_row(rect, 0), 2, 0);
+    struct rect inside = draw_box(rect, NULL, STYLE_FAINT),
+                heading = rect_inset(rect_row(rect, 0), 2, 0);
     draw_format(&heading, app_accent(app, BOLD), " %s ", name);
     struct buf about = {0};
     buf_printf(&about, "%s %s ", companion->persona->name, symbol(SYMBOL_DOT));
@@ -165,7 +181,8 @@ void panels_draw(const struct app *app, const struct panel_layout *layout)
         struct rect row = rect_inset(layout->pet, 1, 0);
         draw_text(&row, app_accent(app, BOLD), title);
         for (int stat = 0; stat < STAT_COUNT; stat++)
-            draw_format(&row, style_ink(slider_colours[stat], 0), " %s", _(stat_word(stat, pose.stats[stat])));
+            draw_format(&row, style_ink(slider_colours[stat], 0), " %s",
+                        _(stat_word(stat, pose.stats[stat])));
     } else {
         draw_pet(app, layout->pet, name, &pose);
     }
@@ -236,14 +253,18 @@ void panels_act(struct app *app, enum action action)
 {
     struct panels *panels = &app->panels;
     int rows = app->focus == FOCUS_SLIDERS ? STAT_COUNT : SETTING_COUNT;
-    int direction = action == ACTION_LEFT || action == ACTION_START ? -1 : action == ACTION_RIGHT || action == ACTION_END;
+    int direction = action == ACTION_LEFT || action == ACTION_START
+                        ? -1
+                        : action == ACTION_RIGHT || action == ACTION_END;
     bool to_the_end = action == ACTION_START || action == ACTION_END;
     if (action == ACTION_UP || action == ACTION_DOWN)
         panels->row = (panels->row + (action == ACTION_UP ? rows - 1 : 1)) % rows;
     else if (direction && app->focus == FOCUS_SETTINGS)
         change_setting(app, direction, to_the_end);
     else if (direction)
-        move_slider(app, panels->row, to_the_end ? direction : stepped(panels_stat(app, panels->row), SLIDER_STEP, direction));
+        move_slider(app, panels->row,
+                    to_the_end ? direction
+                               : stepped(panels_stat(app, panels->row), SLIDER_STEP, direction));
 }
 
 static void drag(struct app *app, const struct panel_layout *layout, int x)
@@ -286,7 +307,8 @@ bool panels_mouse(struct app *app, const struct panel_layout *layout, struct mou
         return false;
     if (mouse.kind != MOUSE_PRESS) {
         panels_act(app, mouse.kind == MOUSE_WHEEL_UP ? ACTION_RIGHT : ACTION_LEFT);
-    } else if (app->focus == FOCUS_SLIDERS && rect_has(bar_rect(layout, panels->row), mouse.x, mouse.y)) {
+    } else if (app->focus == FOCUS_SLIDERS &&
+               rect_has(bar_rect(layout, panels->row), mouse.x, mouse.y)) {
         panels->dragging = panels->row + 1;
         drag(app, layout, mouse.x);
     }

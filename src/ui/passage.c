@@ -37,7 +37,8 @@ static void put_differences(struct buf *out, const struct reply *reply, const st
     }
     const cJSON *item;
     cJSON_ArrayForEach (item, ours) {
-        if (!item->string || same(item->string, "seed") || cJSON_Compare(item, json_get(theirs, item->string), true))
+        if (!item->string || same(item->string, "seed") ||
+            cJSON_Compare(item, json_get(theirs, item->string), true))
             continue;
         put_separator(out);
         if (cJSON_IsString(item))
@@ -54,7 +55,8 @@ static char *remark_on(const struct turn *turn, const struct reply *reply, bool 
     struct buf remark = {0};
     if (turn->reply_count > 1) {
         size_t version = MIN(turn->chosen, turn->reply_count - 1);
-        buf_printf(&remark, "%s %zu/%zu %s", symbol(SYMBOL_LESS), version + 1, turn->reply_count, symbol(SYMBOL_MORE));
+        buf_printf(&remark, "%s %zu/%zu %s", symbol(SYMBOL_LESS), version + 1, turn->reply_count,
+                   symbol(SYMBOL_MORE));
         put_differences(&remark, reply, turn->replies[version ? version - 1 : 1]);
     }
     if (reply->finished && finish_remark(reply->finish)) {
@@ -77,7 +79,8 @@ static struct section message_section(const struct turn *turn, const char *name)
     case TURN_NOTICE:
         return (struct section){text, "!", style_ink(RGB_WARNING, 0), style_ink(RGB_WARNING, BOLD)};
     case TURN_HELP:
-        return (struct section){text, symbol(SYMBOL_HEART), style_ink(RGB_HELP, 0), style_ink(RGB_HELP, BOLD)};
+        return (struct section){text, symbol(SYMBOL_HEART), style_ink(RGB_HELP, 0),
+                                style_ink(RGB_HELP, BOLD)};
     default:
         return (struct section){text, "", {NO_RGB, NO_RGB, MUTED | ITALIC}, STYLE_MUTED};
     }
@@ -86,22 +89,25 @@ static struct section message_section(const struct turn *turn, const char *name)
 struct passage passage_new(const struct turn *turn, const struct passage_look *look)
 {
     int label = MAX(text_width(look->name), text_width(_("you")));
-    struct passage passage = {.gutter = MIN(label, MIN(LONGEST_LABEL, look->width / 5)) + 2, .rows = 1};
+    struct passage passage = {.gutter = MIN(label, MIN(LONGEST_LABEL, look->width / 5)) + 2,
+                              .rows = 1};
     passage.sections[SECTION_MESSAGE] = message_section(turn, look->name);
     const struct reply *reply = turn_reply(turn);
     if (reply) {
         bool waiting = !reply->finished && is_blank(buf_text(&reply->text));
         char *text = xstrdup(waiting ? waiting_dots(look->frame) : buf_text(&reply->text));
         set_string(&text, trim(text));
-        passage.sections[SECTION_REPLY] =
-            (struct section){text, look->name, waiting ? STYLE_MUTED : STYLE_PLAIN, style_ink(look->rgb, BOLD)};
-        passage.sections[SECTION_REMARK] = (struct section){remark_on(turn, reply, look->last), "", STYLE_MUTED, STYLE_MUTED};
+        passage.sections[SECTION_REPLY] = (struct section){
+            text, look->name, waiting ? STYLE_MUTED : STYLE_PLAIN, style_ink(look->rgb, BOLD)};
+        passage.sections[SECTION_REMARK] =
+            (struct section){remark_on(turn, reply, look->last), "", STYLE_MUTED, STYLE_MUTED};
     }
     for (int kind = 0; kind < SECTION_COUNT; kind++) {
         struct section *section = &passage.sections[kind];
         if (!section->text)
             continue;
-        section->flow = flow_new(section->text, look->width - passage.gutter, turn->kind < TURN_NOTICE);
+        section->flow =
+            flow_new(section->text, look->width - passage.gutter, turn->kind < TURN_NOTICE);
         if (look->needle)
             flow_mark_found(&section->flow, look->needle);
         passage.rows += (int)section->flow.line_count;
@@ -150,7 +156,9 @@ uint64_t passage_position(enum section_kind section, size_t offset)
 uint64_t passage_row_position(const struct passage *passage, int row)
 {
     const struct section *section = section_at(passage, &row);
-    return section ? passage_position((enum section_kind)(section - passage->sections), section->flow.lines[row].offset) : 0;
+    return section ? passage_position((enum section_kind)(section - passage->sections),
+                                      section->flow.lines[row].offset)
+                   : 0;
 }
 
 int passage_row_at(const struct passage *passage, uint64_t position)

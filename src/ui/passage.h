@@ -20,8 +20,8 @@ struct passage {
 };
 
 struct passage_look {
-    const char *name;  /* the pet's; it must outlive the passage */
-    uint32_t rgb;      /* of the reply's persona */
+    const char *name; /* the pet's; it must outlive the passage */
+    uint32_t rgb;     /* of the reply's persona */
     const char *needle;
     int width, frame;
     bool last;

@@ -15,7 +15,8 @@ struct reader {
     int frame;
 };
 
-static struct reader reader_new(struct scrollback *scrollback, const struct companion *companion, struct rect rect)
+static struct reader reader_new(struct scrollback *scrollback, const struct companion *companion,
+                                struct rect rect)
 {
     return (struct reader){scrollback, companion, rect, .name = companion_name(companion)};
 }
@@ -56,9 +57,10 @@ static const struct turn *turn_at(const struct companion *companion, int64_t num
 static struct passage lay_out(const struct reader *reader, int64_t number)
 {
     const struct turn *turn = turn_at(reader->companion, number);
-    return passage_new(turn, &(struct passage_look){reader->name, colour_of(reader, turn_reply(turn)),
-                                                    reader->scrollback->needle, reader->rect.width, reader->frame,
-                                                    turn == companion_last(reader->companion)});
+    return passage_new(
+        turn, &(struct passage_look){reader->name, colour_of(reader, turn_reply(turn)),
+                                     reader->scrollback->needle, reader->rect.width, reader->frame,
+                                     turn == companion_last(reader->companion)});
 }
 
 /* The place `rows` further down, or up if negative, as far as the loaded turns reach. */
@@ -75,7 +77,8 @@ static struct place step(const struct reader *reader, struct place place, int ro
         row += up ? passage.rows : 0;
     }
     /* The blank row above the very first turn is never shown. */
-    place.position = passage_row_position(&passage, CLAMP(row, place.turn == first, passage.rows - 1));
+    place.position =
+        passage_row_position(&passage, CLAMP(row, place.turn == first, passage.rows - 1));
     passage_free(&passage);
     return place;
 }
@@ -88,7 +91,8 @@ static bool is_before(struct place a, struct place b)
 /* The top of the view when it shows the newest line. */
 static struct place following_top(const struct reader *reader)
 {
-    return step(reader, (struct place){end_turn(reader->companion) - 1, UINT64_MAX}, 1 - reader->rect.height);
+    return step(reader, (struct place){end_turn(reader->companion) - 1, UINT64_MAX},
+                1 - reader->rect.height);
 }
 
 static struct place current_top(const struct reader *reader)
@@ -99,16 +103,19 @@ static struct place current_top(const struct reader *reader)
     return held && is_before(scrollback->top, following) ? scrollback->top : following;
 }
 
-void scrollback_draw(struct scrollback *scrollback, const struct companion *companion, struct rect rect, int frame)
+void scrollback_draw(struct scrollback *scrollback, const struct companion *companion,
+                     struct rect rect, int frame)
 {
     if (companion->turns.count == 0)
         return;
     struct reader reader = reader_new(scrollback, companion, rect);
     reader.frame = frame;
     struct place place = current_top(&reader);
-    for (int y = 0; y < rect.height && place.turn < end_turn(companion); place = (struct place){place.turn + 1, 0}) {
+    for (int y = 0; y < rect.height && place.turn < end_turn(companion);
+         place = (struct place){place.turn + 1, 0}) {
         struct passage passage = lay_out(&reader, place.turn);
-        for (int row = passage_row_at(&passage, place.position); row < passage.rows && y < rect.height; row++)
+        for (int row = passage_row_at(&passage, place.position);
+             row < passage.rows && y < rect.height; row++)
             passage_draw_row(&passage, row, rect_row(rect, y++));
         passage_free(&passage);
     }
@@ -129,12 +136,14 @@ static void go_from(struct scrollback *scrollback, struct companion *companion, 
     free(reader.name);
 }
 
-void scrollback_scroll(struct scrollback *scrollback, struct companion *companion, struct rect rect, int lines)
+void scrollback_scroll(struct scrollback *scrollback, struct companion *companion, struct rect rect,
+                       int lines)
 {
     go_from(scrollback, companion, rect, NULL, lines);
 }
 
-void scrollback_to_oldest(struct scrollback *scrollback, struct companion *companion, struct rect rect)
+void scrollback_to_oldest(struct scrollback *scrollback, struct companion *companion,
+                          struct rect rect)
 {
     while (companion_load_older(companion))
         continue;
@@ -142,7 +151,8 @@ void scrollback_to_oldest(struct scrollback *scrollback, struct companion *compa
 }
 
 /* The turn's last match before `limit` if `older`, else its first one after. */
-static bool find_in_turn(const struct turn *turn, const char *needle, bool older, struct place limit, struct place *match)
+static bool find_in_turn(const struct turn *turn, const char *needle, bool older,
+                         struct place limit, struct place *match)
 {
     const struct reply *reply = turn_reply(turn);
     const char *texts[] = {[SECTION_MESSAGE] = turn->kind == TURN_TALK ? turn->message : "",
@@ -151,7 +161,8 @@ static bool find_in_turn(const struct turn *turn, const char *needle, bool older
     for (size_t section = 0; section < COUNT(texts); section++) {
         for (size_t offset = 0; texts[section][offset]; offset++) {
             struct place here = {match->turn, passage_position((enum section_kind)section, offset)};
-            if (!match_length(texts[section] + offset, needle) || !(older ? is_before(here, limit) : is_before(limit, here)))
+            if (!match_length(texts[section] + offset, needle) ||
+                !(older ? is_before(here, limit) : is_before(limit, here)))
                 continue;
             *match = here;
             found = true;
@@ -162,11 +173,13 @@ static bool find_in_turn(const struct turn *turn, const char *needle, bool older
     return found;
 }
 
-bool scrollback_find(struct scrollback *scrollback, struct companion *companion, struct rect rect, bool older)
+bool scrollback_find(struct scrollback *scrollback, struct companion *companion, struct rect rect,
+                     bool older)
 {
-    struct place from = scrollback->has_match ? scrollback->match : (struct place){end_turn(companion), 0};
-    for (int64_t turn = MIN(from.turn, end_turn(companion) - 1); *scrollback->needle && turn < end_turn(companion);
-         turn += older ? -1 : 1) {
+    struct place from =
+        scrollback->has_match ? scrollback->match : (struct place){end_turn(companion), 0};
+    for (int64_t turn = MIN(from.turn, end_turn(companion) - 1);
+         *scrollback->needle && turn < end_turn(companion); turn += older ? -1 : 1) {
         if (turn < companion->first_turn && !companion_load_older(companion))
             break;
         struct place match = {turn, 0};

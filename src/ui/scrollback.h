@@ -25,9 +25,13 @@ struct scrollback {
 };
 
 void scrollback_free(struct scrollback *scrollback);
-void scrollback_draw(struct scrollback *scrollback, const struct companion *companion, struct rect rect, int frame);
+void scrollback_draw(struct scrollback *scrollback, const struct companion *companion,
+                     struct rect rect, int frame);
 /* Negative `lines` go up. Reaching the end lets it follow again. */
-void scrollback_scroll(struct scrollback *scrollback, struct companion *companion, struct rect rect, int lines);
-void scrollback_to_oldest(struct scrollback *scrollback, struct companion *companion, struct rect rect);
+void scrollback_scroll(struct scrollback *scrollback, struct companion *companion, struct rect rect,
+                       int lines);
+void scrollback_to_oldest(struct scrollback *scrollback, struct companion *companion,
+                          struct rect rect);
 /* Goes to the needle's next match, from the current one or else from the end. */
-bool scrollback_find(struct scrollback *scrollback, struct companion *companion, struct rect rect, bool older);
+bool scrollback_find(struct scrollback *scrollback, struct companion *companion, struct rect rect,
+                     bool older);

@@ -32,8 +32,10 @@ struct sprite {
 
 static bool read_row(struct part *part, const char *row, struct error *error)
 {
-    if (part->next_row >= SPRITE_PIXEL_ROWS || strlen(row) > SPRITE_WIDTH || row[strspn(row, ".abcdefghijklmnopqrstuvwxyz")])
-        return fail(error, _("a sprite is %d by %d dots and small letters"), SPRITE_WIDTH, SPRITE_PIXEL_ROWS);
+    if (part->next_row >= SPRITE_PIXEL_ROWS || strlen(row) > SPRITE_WIDTH ||
+        row[strspn(row, ".abcdefghijklmnopqrstuvwxyz")])
+        return fail(error, _("a sprite is %d by %d dots and small letters"), SPRITE_WIDTH,
+                    SPRITE_PIXEL_ROWS);
     for (int x = 0; row[x]; x++)
         part->pixels[part->next_row][x] = (char)(row[x] == CLEAR ? 0 : row[x]);
     part->next_row++;
@@ -52,7 +54,8 @@ static bool read_line(void *context, const char *key, const char *value, struct 
         set_string(&sprite->ascii_hat, value);
     else if (key[0] >= 'a' && key[0] <= 'z' && !key[1] && parse_colour(value, &rgb))
         sprite->palette[key[0] - 'a'] = (int32_t)rgb;
-    else if (part && same(key, "top") && parse_number(value, &top) && top >= 0 && top < SPRITE_PIXEL_ROWS)
+    else if (part && same(key, "top") && parse_number(value, &top) && top >= 0 &&
+             top < SPRITE_PIXEL_ROWS)
         part->next_row = (int)top;
     else if (part && same(key, "row"))
         return read_row(part, value, error);
@@ -111,7 +114,8 @@ void sprite_names(struct strings *names)
     }
     for (size_t i = 0; i < files.count; i++)
         if (ends_with(files.items[i], EXTENSION) && !same(files.items[i], COMMON EXTENSION))
-            strings_add(names, xstrndup(files.items[i], strlen(files.items[i]) - strlen(EXTENSION)));
+            strings_add(names,
+                        xstrndup(files.items[i], strlen(files.items[i]) - strlen(EXTENSION)));
     strings_free(&files);
 }
 
@@ -122,17 +126,22 @@ struct feature {
 
 static struct feature eyes_for(const struct pose *pose)
 {
-    static const struct feature by_happiness[STAT_BANDS] = {
-        {"eyes-crying", "T"}, {"eyes-low", ";"}, {"eyes-open", "o"}, {"eyes-open", "o"}, {"eyes-happy", "^"}};
+    static const struct feature by_happiness[STAT_BANDS] = {{"eyes-crying", "T"},
+                                                            {"eyes-low", ";"},
+                                                            {"eyes-open", "o"},
+                                                            {"eyes-open", "o"},
+                                                            {"eyes-happy", "^"}};
     if (pose->activity == ACT_BLINK || pose->activity == ACT_SLEEP)
         return (struct feature){"eyes-shut", "-"};
-    bool pleased = pose->activity == ACT_EAT || pose->activity == ACT_PLAY || pose->activity == ACT_HUG;
+    bool pleased =
+        pose->activity == ACT_EAT || pose->activity == ACT_PLAY || pose->activity == ACT_HUG;
     return by_happiness[pleased ? STAT_BANDS - 1 : stat_band(HAPPINESS, pose->stats[HAPPINESS])];
 }
 
 static struct feature mouth_for(const struct pose *pose)
 {
-    static const struct feature open = {"mouth-open", "O"}, flat = {"mouth-flat", "_"}, smile = {"mouth-smile", "w"};
+    static const struct feature open = {"mouth-open", "O"}, flat = {"mouth-flat", "_"},
+                                smile = {"mouth-smile", "w"};
     int happiness = stat_band(HAPPINESS, pose->stats[HAPPINESS]);
     if (pose->activity == ACT_TALK || pose->activity == ACT_EAT)
         return pose->frame % 2 ? flat : open;
@@ -142,7 +151,10 @@ static struct feature mouth_for(const struct pose *pose)
         return pose->activity == ACT_PLAY ? open : smile;
     if (stat_band(HUNGER, pose->stats[HUNGER]) >= 3)
         return (struct feature){"mouth-hungry", "q"};
-    return happiness == 0 ? (struct feature){"mouth-frown", "n"} : happiness == 1 ? flat : happiness == 2 ? smile : open;
+    return happiness == 0   ? (struct feature){"mouth-frown", "n"}
+           : happiness == 1 ? flat
+           : happiness == 2 ? smile
+                            : open;
 }
 
 static bool blushes(const struct pose *pose)
@@ -184,10 +196,13 @@ static int32_t colour_of(const struct sprite *sprite, uint32_t rgb, char letter)
         return NO_RGB;
     if (!theme_has_colour() || sprite->palette[letter - 'a'] != NO_RGB)
         return theme_has_colour() ? sprite->palette[letter - 'a'] : 0;
-    return (int32_t)(letter == 's' ? rgb_mix(rgb, 0, 0.17) : letter == 'h' ? rgb_mix(rgb, 0xFFFFFF, 0.6) : rgb);
+    return (int32_t)(letter == 's'   ? rgb_mix(rgb, 0, 0.17)
+                     : letter == 'h' ? rgb_mix(rgb, 0xFFFFFF, 0.6)
+                                     : rgb);
 }
 
-static void draw_pixels(struct rect rect, int scale, const struct sprite *sprite, uint32_t rgb, const struct pose *pose)
+static void draw_pixels(struct rect rect, int scale, const struct sprite *sprite, uint32_t rgb,
+                        const struct pose *pose)
 {
     canvas picture = {{0}};
     compose(picture, sprite, pose);
@@ -197,7 +212,8 @@ static void draw_pixels(struct rect rect, int scale, const struct sprite *sprite
             int32_t upper = colour_of(sprite, rgb, picture[2 * y / scale][x / scale]);
             int32_t lower = colour_of(sprite, rgb, picture[(2 * y + 1) / scale][x / scale]);
             if (upper == lower) /* a background leaves no seams between the cells */
-                draw_text(&row, (struct style){NO_RGB, upper, 0}, upper == NO_RGB || theme_has_colour() ? " " : "█");
+                draw_text(&row, (struct style){NO_RGB, upper, 0},
+                          upper == NO_RGB || theme_has_colour() ? " " : "█");
             else if (lower == NO_RGB)
                 draw_text(&row, (struct style){upper, NO_RGB, 0}, "▀");
             else
@@ -206,11 +222,14 @@ static void draw_pixels(struct rect rect, int scale, const struct sprite *sprite
     }
 }
 
-static void draw_ascii(struct rect rect, const struct sprite *sprite, uint32_t rgb, const struct pose *pose)
+static void draw_ascii(struct rect rect, const struct sprite *sprite, uint32_t rgb,
+                       const struct pose *pose)
 {
     const char *eye = eyes_for(pose).ascii, *cheek = blushes(pose) ? "*" : " ";
-    char *eyes = xprintf("/  %s   %s  \\", eye, eye), *mouth = xprintf("| %s  %s  %s |", cheek, mouth_for(pose).ascii, cheek);
-    const char *lines[] = {sprite->ascii_hat ? sprite->ascii_hat : "", " .-\"\"\"\"\"-.", eyes, mouth, " `-------'"};
+    char *eyes = xprintf("/  %s   %s  \\", eye, eye),
+         *mouth = xprintf("| %s  %s  %s |", cheek, mouth_for(pose).ascii, cheek);
+    const char *lines[] = {sprite->ascii_hat ? sprite->ascii_hat : "", " .-\"\"\"\"\"-.", eyes,
+                           mouth, " `-------'"};
     rect = rect_centred(rect, text_width(eyes), COUNT(lines));
     for (int y = 0; y < rect.height; y++) {
         struct rect row = rect_row(rect, y);
@@ -229,7 +248,8 @@ const char *pose_face(const struct pose *pose)
     return mood_face(pose->stats, theme_is_unicode());
 }
 
-void sprite_draw(struct rect rect, const struct sprite *sprite, uint32_t rgb, const struct pose *pose)
+void sprite_draw(struct rect rect, const struct sprite *sprite, uint32_t rgb,
+                 const struct pose *pose)
 {
     int scale = MIN(MIN(rect.width / SPRITE_WIDTH, rect.height / SPRITE_HEIGHT), 2);
     if (scale == 0) {

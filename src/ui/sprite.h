@@ -1,4 +1,5 @@
-/* The mochi's picture: parts from data/sprites, put together for a mood and drawn in half blocks. */
+/* The mochi's picture: parts from data/sprites, put together for a mood and drawn in half blocks.
+ */
 #pragma once
 
 #include "pet/life.h"
@@ -23,6 +24,7 @@ void sprite_free(struct sprite *sprite);
 void sprite_names(struct strings *names);
 
 /* Centred in the rectangle, as large as fits; just a face where there is no room. */
-void sprite_draw(struct rect rect, const struct sprite *sprite, uint32_t rgb, const struct pose *pose);
+void sprite_draw(struct rect rect, const struct sprite *sprite, uint32_t rgb,
+                 const struct pose *pose);
 /* "(^.^)" */
 const char *pose_face(const struct pose *pose);

@@ -63,9 +63,11 @@ static void catch_signals(void)
     static const int gentle[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH, SIGTSTP, SIGCONT};
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL};
     for (size_t i = 0; i < COUNT(gentle); i++)
-        sigaction(gentle[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+        sigaction(gentle[i], &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+                  NULL);
     for (size_t i = 0; i < COUNT(fatal); i++)
-        sigaction(fatal[i], &(struct sigaction){.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND}, NULL);
+        sigaction(fatal[i],
+                  &(struct sigaction){.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND}, NULL);
 }
 
 static const char *capability(const char *name)
@@ -77,7 +79,8 @@ static const char *capability(const char *name)
 bool tui_is_possible(void)
 {
     int status;
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) || setupterm(NULL, STDOUT_FILENO, &status) != OK)
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
+        setupterm(NULL, STDOUT_FILENO, &status) != OK)
         return false;
     bool can_move = *capability("cup");
     del_curterm(cur_term);
@@ -121,7 +124,8 @@ bool terminal_start(bool mouse, struct error *error)
     screen = newterm(NULL, stdout, stdin);
     if (!screen)
         return fail(error, _("cannot use this terminal; try --plain"));
-    snprintf(rescue_sequence, sizeof rescue_sequence, MODES_OFF "\033[m%s%s", capability("cnorm"), capability("rmcup"));
+    snprintf(rescue_sequence, sizeof rescue_sequence, MODES_OFF "\033[m%s%s", capability("cnorm"),
+             capability("rmcup"));
     raw();
     noecho();
     nonl();
@@ -222,7 +226,8 @@ char *terminal_edit(const char *text, struct error *error)
     if (run_on_file(script, path))
         edited = file_read_text(path, 1 << 20, error);
     else
-        fail(error, _("%s failed, so the draft is unchanged; check $EDITOR"), editor ? editor : "vi");
+        fail(error, _("%s failed, so the draft is unchanged; check $EDITOR"),
+             editor ? editor : "vi");
     catch_signals();
     take_over();
     unlink(path);
@@ -236,11 +241,14 @@ void terminal_copy(const char *text)
     size_t length = strlen(text);
     char *encoded = xcalloc(BASE64_ENCODE_RAW_LENGTH(length) + 1, 1);
     base64_encode_raw(encoded, length, (const uint8_t *)text);
-    char *sequence = xprintf("\033]52;c;%s\a", encoded), *path = write_private_file(text, &(struct error){0});
+    char *sequence = xprintf("\033]52;c;%s\a", encoded),
+         *path = write_private_file(text, &(struct error){0});
     send_raw(sequence);
     if (path) {
-        run_on_file("exec 3<\"$1\" >/dev/null 2>&1; { wl-copy || xclip -selection clipboard || xsel -ib || "
-                    "pbcopy || { [ \"$TMUX\" ] && tmux load-buffer -w -; }; } <&3 &", path);
+        run_on_file(
+            "exec 3<\"$1\" >/dev/null 2>&1; { wl-copy || xclip -selection clipboard || xsel -ib || "
+            "pbcopy || { [ \"$TMUX\" ] && tmux load-buffer -w -; }; } <&3 &",
+            path);
         unlink(path);
     }
     free(path);

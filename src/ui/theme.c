@@ -42,7 +42,7 @@ bool theme_is_unicode(void)
 const char *symbol(enum symbol which)
 {
     static const char *const symbols[][2] = {
-        {"+", "╭"}, {"+", "╮"}, {"+", "╰"}, {"+", "╯"}, {"-", "─"}, {"|", "│"}, {">", "›"},
+        {"+", "╭"}, {"+", "╮"}, {"+", "╰"},  {"+", "╯"}, {"-", "─"}, {"|", "│"}, {">", "›"},
         {"-", "·"}, {"~", "…"}, {"<3", "♥"}, {"<", "‹"}, {">", "›"}, {"v", "↓"},
     };
     return symbols[which][theme.unicode];
@@ -62,7 +62,8 @@ uint32_t rgb_mix(uint32_t from, uint32_t to, double share)
 {
     uint32_t mixed = 0;
     for (int i = 0; i < 3; i++)
-        mixed = mixed << 8 | (uint32_t)(channel(from, i) + (channel(to, i) - channel(from, i)) * share);
+        mixed =
+            mixed << 8 | (uint32_t)(channel(from, i) + (channel(to, i) - channel(from, i)) * share);
     return mixed;
 }
 
@@ -118,7 +119,8 @@ static int colour_number(int32_t rgb)
 
 void style_use(struct style style)
 {
-    attr_t attributes = (style.effects & BOLD ? A_BOLD : 0) | (style.effects & REVERSED ? A_REVERSE : 0) |
+    attr_t attributes = (style.effects & BOLD ? A_BOLD : 0) |
+                        (style.effects & REVERSED ? A_REVERSE : 0) |
                         (style.effects & ITALIC ? A_ITALIC : 0);
     if (style.effects & (MUTED | FAINT) && theme.colours < 256)
         attributes |= A_DIM;

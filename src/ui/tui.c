@@ -38,14 +38,18 @@ static void on_notice(void *context, const char *message)
 
 static void on_cared(void *context, enum life_event event)
 {
-    static const enum activity activities[] = {[LIFE_FEED] = ACT_EAT, [LIFE_PLAY] = ACT_PLAY, [LIFE_HUG] = ACT_HUG, [LIFE_NAP] = ACT_SLEEP};
+    static const enum activity activities[] = {[LIFE_FEED] = ACT_EAT,
+                                               [LIFE_PLAY] = ACT_PLAY,
+                                               [LIFE_HUG] = ACT_HUG,
+                                               [LIFE_NAP] = ACT_SLEEP};
     struct app *app = context;
     app->activity = activities[event];
     app->activity_until = app->now + (event == LIFE_NAP ? 20 : 2.5);
     app->scrollback.held = false;
 }
 
-/* The built-in model is done in a moment, so the mouth moves for as long as the words would take. */
+/* The built-in model is done in a moment, so the mouth moves for as long as the words would take.
+ */
 static void on_text(void *context, const struct reply *reply, const char *text)
 {
     struct app *app = context;
@@ -145,7 +149,8 @@ static void handle_input(struct app *app, const struct input *input)
     } else if (input->kind == INPUT_MOUSE) {
         handle_mouse(app, input->mouse);
     } else {
-        char *raw = xstrndup(input->paste, input->paste_length), *text = text_from_bytes(raw, strlen(raw));
+        char *raw = xstrndup(input->paste, input->paste_length),
+             *text = text_from_bytes(raw, strlen(raw));
         type_text(app, text);
         free(text);
         free(raw);
@@ -158,7 +163,8 @@ static void handle_bytes(struct app *app, struct buf *bytes, bool no_more)
 {
     size_t at = 0, used;
     struct input input;
-    while (at < bytes->length && !app->chat->quit && (used = input_parse(bytes->data + at, bytes->length - at, no_more, &input))) {
+    while (at < bytes->length && !app->chat->quit &&
+           (used = input_parse(bytes->data + at, bytes->length - at, no_more, &input))) {
         handle_input(app, &input);
         at += used;
     }
@@ -171,7 +177,8 @@ static void draw_frame(struct app *app)
     draw_begin();
     if (screen.width < MIN_WIDTH || screen.height < MIN_HEIGHT) {
         char *notice = xprintf(_("Too small: mochi needs %dx%d."), MIN_WIDTH, MIN_HEIGHT);
-        draw_paragraph(rect_centred(screen, screen.width, paragraph_height(notice, screen.width)), STYLE_PLAIN, notice, true);
+        draw_paragraph(rect_centred(screen, screen.width, paragraph_height(notice, screen.width)),
+                       STYLE_PLAIN, notice, true);
         free(notice);
     } else {
         unsigned scopes;
@@ -208,7 +215,8 @@ static void run_loop(struct app *app)
             draw_frame(app);
             next_frame = app_next_frame(app);
         }
-        struct pollfd fds[2 + CHAT_FDS] = {{STDIN_FILENO, .events = POLLIN}, {terminal_signal_fd(), .events = POLLIN}};
+        struct pollfd fds[2 + CHAT_FDS] = {{STDIN_FILENO, .events = POLLIN},
+                                           {terminal_signal_fd(), .events = POLLIN}};
         chat_fds(chat, fds + 2);
         double wake = MIN(MIN(next_frame, next_check), bytes.length ? bytes_until : HUGE_VAL);
         changed = poll(fds, COUNT(fds), (int)ceil(1000 * MAX(wake - steady_seconds(), 0))) > 0;
@@ -218,7 +226,8 @@ static void run_loop(struct app *app)
         chat_pump(chat);
         if (fds[0].revents || (bytes.length && app->now >= bytes_until)) {
             handle_bytes(app, &bytes, !fds[0].revents);
-            bytes_until = app->now + (input_is_pasting(buf_text(&bytes)) ? PASTE_WAIT : ESCAPE_WAIT);
+            bytes_until =
+                app->now + (input_is_pasting(buf_text(&bytes)) ? PASTE_WAIT : ESCAPE_WAIT);
             changed = !input_is_pasting(buf_text(&bytes));
         }
         if (app->now >= next_check) {
@@ -233,7 +242,9 @@ bool tui_run(struct options *options, const struct strings *warnings, struct err
 {
     struct app app = {options, .now = steady_seconds(), .last_input = steady_seconds()};
     keymap_init(&app.keymap, &options->bindings);
-    app.chat = chat_new(options, (struct chat_listener){on_notice, on_hint, on_cared, on_text, .context = &app}, error);
+    app.chat = chat_new(
+        options, (struct chat_listener){on_notice, on_hint, on_cared, on_text, .context = &app},
+        error);
     bool ok = app.chat && terminal_start(options->mouse, error);
     if (ok) {
         theme_start(options->theme);

@@ -36,7 +36,8 @@ static void draw(struct app *app, struct rect rect)
                              missing ? style_ink(RGB_WARNING, 0) : app_accent(app, 0)),
                     &app->search, "", !app->view);
     } else {
-        composer_draw(app, layout.draft, layout.panels.strip ? layout.frame : rect_inset(layout.frame, 1, 1));
+        composer_draw(app, layout.draft,
+                      layout.panels.strip ? layout.frame : rect_inset(layout.frame, 1, 1));
     }
     if (app->scrollback.held) {
         struct rect edge = rect_inset(rect_row(layout.draft, 0), 2, 0);
@@ -50,7 +51,8 @@ static void search_afresh(struct app *app)
 {
     app->scrollback.needle = buf_text(&app->search.text);
     app->scrollback.has_match = false;
-    scrollback_find(&app->scrollback, &app->chat->companion, lay_out(app, app_body()).transcript, true);
+    scrollback_find(&app->scrollback, &app->chat->companion, lay_out(app, app_body()).transcript,
+                    true);
 }
 
 static bool search_act(struct app *app, enum action action, const struct layout *layout)
@@ -62,7 +64,8 @@ static bool search_act(struct app *app, enum action action, const struct layout 
     } else if (older || action == ACTION_DOWN) {
         if (!scrollback_find(&app->scrollback, &app->chat->companion, layout->transcript, older))
             app_toast(app, older ? _("No older match.") : _("No newer match."));
-    } else if (action != ACTION_NEWLINE && editor_act(&app->search, action, editor_width(box_inside(layout->draft)))) {
+    } else if (action != ACTION_NEWLINE &&
+               editor_act(&app->search, action, editor_width(box_inside(layout->draft)))) {
         search_afresh(app);
     } else {
         return action != ACTION_PAGE_UP && action != ACTION_PAGE_DOWN;
@@ -91,7 +94,8 @@ static void act_anywhere(struct app *app, enum action action, struct rect transc
     if (action == ACTION_NEXT || action == ACTION_PREVIOUS)
         move_focus(app, action == ACTION_NEXT ? 1 : -1);
     else if (action == ACTION_PAGE_UP || action == ACTION_PAGE_DOWN)
-        scrollback_scroll(&app->scrollback, companion, transcript, action == ACTION_PAGE_UP ? -page : page);
+        scrollback_scroll(&app->scrollback, companion, transcript,
+                          action == ACTION_PAGE_UP ? -page : page);
     else if (action == ACTION_OLDEST)
         scrollback_to_oldest(&app->scrollback, companion, transcript);
     else if (action == ACTION_NEWEST || (action == ACTION_BACK && app->focus == FOCUS_INPUT))
@@ -150,21 +154,42 @@ static void mouse(struct app *app, struct rect rect, struct mouse event)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint searching[] = {HINT_PAIR(UP, DOWN, N_("older, newer")), HINT(BACK, N_("done")), {0}};
-    static const struct hint sliders[] = {
-        HINT_PAIR(LEFT, RIGHT, N_("move")), HINT(FREEZE, N_("freeze")), HINT(RESET, N_("reset")),
-        HINT(FEED, N_("feed")), HINT(PLAY, N_("play")), HINT(HUG, N_("hug")), HINT(NAP, N_("nap")),
-        HINT(BACK, N_("back")), HINT(RETRY, N_("retry")), HINT(COMPARE, N_("compare")), {0}};
-    static const struct hint settings[] = {HINT_PAIR(LEFT, RIGHT, N_("change")), HINT_PAIR(UP, DOWN, N_("choose")),
-                                           HINT(RETRY, N_("retry")), HINT(BACK, N_("back")), {0}};
-    static const struct hint replying[] = {HINT(BACK, N_("stop")), HINT(ACCEPT, N_("queue")), HINT(NEXT, N_("sliders")), {0}};
-    static const struct hint commanding[] = {HINT(NEXT, N_("complete")), HINT(ACCEPT, N_("run")), {0}};
-    static const struct hint typing[] = {HINT(ACCEPT, N_("send")), HINT(NEWLINE, N_("new line")), HINT(NEXT, N_("sliders")),
-                                         HINT(COMPARE, N_("compare")), HINT(EDITOR, N_("editor")), {0}};
-    static const struct hint resting[] = {
-        HINT_PAIR(OLDER_VERSION, NEWER_VERSION, N_("versions")), HINT(NEXT, N_("sliders, care")),
-        HINT(RETRY, N_("retry")), HINT(PERSONAS, N_("personas")), HINT(QUIT, N_("quit")), HINT(COMPARE, N_("compare")),
-        HINT(MODELS, N_("models")), HINT(PETS, N_("pets")), HINT(PROMPT, N_("prompt")), HINT(SEARCH, N_("search")), {0}};
+    static const struct hint searching[] = {
+        HINT_PAIR(UP, DOWN, N_("older, newer")), HINT(BACK, N_("done")), {0}};
+    static const struct hint sliders[] = {HINT_PAIR(LEFT, RIGHT, N_("move")),
+                                          HINT(FREEZE, N_("freeze")),
+                                          HINT(RESET, N_("reset")),
+                                          HINT(FEED, N_("feed")),
+                                          HINT(PLAY, N_("play")),
+                                          HINT(HUG, N_("hug")),
+                                          HINT(NAP, N_("nap")),
+                                          HINT(BACK, N_("back")),
+                                          HINT(RETRY, N_("retry")),
+                                          HINT(COMPARE, N_("compare")),
+                                          {0}};
+    static const struct hint settings[] = {HINT_PAIR(LEFT, RIGHT, N_("change")),
+                                           HINT_PAIR(UP, DOWN, N_("choose")),
+                                           HINT(RETRY, N_("retry")),
+                                           HINT(BACK, N_("back")),
+                                           {0}};
+    static const struct hint replying[] = {
+        HINT(BACK, N_("stop")), HINT(ACCEPT, N_("queue")), HINT(NEXT, N_("sliders")), {0}};
+    static const struct hint commanding[] = {
+        HINT(NEXT, N_("complete")), HINT(ACCEPT, N_("run")), {0}};
+    static const struct hint typing[] = {HINT(ACCEPT, N_("send")),   HINT(NEWLINE, N_("new line")),
+                                         HINT(NEXT, N_("sliders")),  HINT(COMPARE, N_("compare")),
+                                         HINT(EDITOR, N_("editor")), {0}};
+    static const struct hint resting[] = {HINT_PAIR(OLDER_VERSION, NEWER_VERSION, N_("versions")),
+                                          HINT(NEXT, N_("sliders, care")),
+                                          HINT(RETRY, N_("retry")),
+                                          HINT(PERSONAS, N_("personas")),
+                                          HINT(QUIT, N_("quit")),
+                                          HINT(COMPARE, N_("compare")),
+                                          HINT(MODELS, N_("models")),
+                                          HINT(PETS, N_("pets")),
+                                          HINT(PROMPT, N_("prompt")),
+                                          HINT(SEARCH, N_("search")),
+                                          {0}};
     const char *draft = buf_text(&app->composer.editor.text);
     const struct turn *last = companion_last(&app->chat->companion);
     *scopes = SCOPE_CHAT | (app->searching || app->focus == FOCUS_INPUT ? SCOPE_EDIT : SCOPE_PANEL);

@@ -23,7 +23,8 @@ static const struct look *look_of(struct app *app, size_t index)
 {
     struct look *look = &((struct side_by_side *)app->view_state)->looks[index];
     if (!look->persona) {
-        look->persona = persona_find(app->chat->comparison.turn->replies[index]->persona, &(struct watcher){0});
+        look->persona =
+            persona_find(app->chat->comparison.turn->replies[index]->persona, &(struct watcher){0});
         look->sprite = sprite_load(look->persona->sprite, &(struct watcher){0});
     }
     return look;
@@ -41,14 +42,17 @@ static void draw_column(struct app *app, struct rect rect, size_t index, bool ch
     const struct comparison *comparison = &app->chat->comparison;
     const struct reply *reply = comparison->turn->replies[index];
     const struct look *look = look_of(app, index);
-    struct rect inside = draw_box(rect, NULL, chosen ? style_ink(look->persona->colour, 0) : STYLE_FAINT);
+    struct rect inside =
+        draw_box(rect, NULL, chosen ? style_ink(look->persona->colour, 0) : STYLE_FAINT);
     struct pose pose = app_pose(app);
     pose.activity = !reply->finished && reply->text.length ? ACT_TALK : ACT_IDLE;
     if (comparison->stat >= 0)
         pose.stats[comparison->stat] = compared_values[index];
     sprite_draw(cut_top(&inside, SPRITE_HEIGHT), look->sprite, look->persona->colour, &pose);
     cut_top(&inside, 1);
-    draw_centred(cut_top(&inside, 1), style_ink(look->persona->colour, chosen ? BOLD | REVERSED : BOLD), comparison->labels.items[index]);
+    draw_centred(cut_top(&inside, 1),
+                 style_ink(look->persona->colour, chosen ? BOLD | REVERSED : BOLD),
+                 comparison->labels.items[index]);
     cut_top(&inside, inside.height > 8);
     draw_paragraph(inside, STYLE_PLAIN, answer_text(app, index), false);
 }
@@ -64,13 +68,16 @@ static void draw_rows(struct app *app, struct rect rect, size_t chosen)
         above += i <= chosen ? heights[i] : 0;
     }
     for (size_t i = 0; i < labels->count; i++) {
-        if (i < chosen && above - 1 > rect.height) { /* scrolled away, to keep the chosen one whole */
+        if (i < chosen &&
+            above - 1 > rect.height) { /* scrolled away, to keep the chosen one whole */
             above -= heights[i];
             continue;
         }
         above = 0;
         struct rect row = cut_top(&rect, heights[i]);
-        choice_draw_row(cut_left(&row, width + 4), i == chosen, style_ink(look_of(app, i)->persona->colour, BOLD), labels->items[i], width, "");
+        choice_draw_row(cut_left(&row, width + 4), i == chosen,
+                        style_ink(look_of(app, i)->persona->colour, BOLD), labels->items[i], width,
+                        "");
         draw_paragraph(row, STYLE_PLAIN, answer_text(app, i), false);
     }
 }
@@ -114,8 +121,11 @@ static void act(struct app *app, enum action action)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint keys[] = {HINT(BACK, N_("close")), HINT(ACCEPT, N_("keep this one")),
-                                       HINT_PAIR(LEFT, RIGHT, N_("choose")), HINT(RETRY, N_("again")), {0}};
+    static const struct hint keys[] = {HINT(BACK, N_("close")),
+                                       HINT(ACCEPT, N_("keep this one")),
+                                       HINT_PAIR(LEFT, RIGHT, N_("choose")),
+                                       HINT(RETRY, N_("again")),
+                                       {0}};
     (void)app;
     *scopes = SCOPE_CHAT;
     return keys;
@@ -133,6 +143,7 @@ static void close_comparison(struct app *app)
 
 void show_comparison(struct app *app)
 {
-    static const struct view_ops view = {draw, act, hints, .close = close_comparison, .whole_screen = true};
+    static const struct view_ops view = {draw, act, hints, .close = close_comparison,
+                                         .whole_screen = true};
     app_show(app, &view, xcalloc(1, sizeof(struct side_by_side)));
 }

@@ -5,7 +5,16 @@
 
 #include <stdlib.h>
 
-enum field { NAME, STYLE, ABOUT, GREETING, COLOUR, SPRITE, FIRST_STAT, FIRST_EXAMPLE = FIRST_STAT + STAT_COUNT };
+enum field {
+    NAME,
+    STYLE,
+    ABOUT,
+    GREETING,
+    COLOUR,
+    SPRITE,
+    FIRST_STAT,
+    FIRST_EXAMPLE = FIRST_STAT + STAT_COUNT
+};
 enum { LABEL_WIDTH = 13, SPARE_EXAMPLES = 2, OPEN_FIELD_ROWS = 4 };
 
 static const struct {
@@ -65,7 +74,9 @@ static void draw(struct app *app, struct rect rect)
     struct pose pose = {{0.3, 0.7, 0.5}, ACT_IDLE, 0};
     uint32_t rgb = form->original->colour;
     parse_colour(field_text(form, COLOUR), &rgb);
-    struct rect inside = draw_box(form_rect(rect), form->replaces ? _("edit the persona") : _("a new persona"), style_ink(rgb, 0));
+    struct rect inside =
+        draw_box(form_rect(rect), form->replaces ? _("edit the persona") : _("a new persona"),
+                 style_ink(rgb, 0));
     struct rect rows = fields_rect(rect);
     if (rows.width < inside.width) {
         struct rect side = cut_right(&inside, SPRITE_WIDTH);
@@ -76,7 +87,9 @@ static void draw(struct app *app, struct rect rect)
         bool chosen = i == form->chosen;
         int needed = paragraph_height(field_text(form, i), rows.width - LABEL_WIDTH - 1);
         struct rect row = cut_top(&rows, chosen ? MIN(needed, OPEN_FIELD_ROWS) : 1);
-        choice_draw_row(cut_left(&row, LABEL_WIDTH), chosen, chosen ? style_ink(rgb, 0) : STYLE_MUTED, _(field_key(i)), LABEL_WIDTH - 3, "");
+        choice_draw_row(cut_left(&row, LABEL_WIDTH), chosen,
+                        chosen ? style_ink(rgb, 0) : STYLE_MUTED, _(field_key(i)), LABEL_WIDTH - 3,
+                        "");
         draw_editor(row, &form->editors[i], field_placeholder(i), chosen);
     }
 }
@@ -107,7 +120,9 @@ static void save(struct app *app)
     struct form *form = app->view_state;
     struct error error;
     struct persona *persona = read_form(form, &error);
-    if (persona && persona_save(persona, form->replaces && same_folded(persona->name, form->original->name), &error)) {
+    if (persona &&
+        persona_save(persona, form->replaces && same_folded(persona->name, form->original->name),
+                     &error)) {
         const struct companion *companion = &app->chat->companion;
         if (app->chat->has_pet && same_folded(companion->persona->name, persona->name))
             chat_set_persona(app->chat, persona->name);
@@ -176,7 +191,8 @@ static void type(struct app *app, const char *text)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint keys[] = {HINT(ACCEPT, N_("save")), HINT(NEXT, N_("next field")), HINT(BACK, N_("cancel")), {0}};
+    static const struct hint keys[] = {
+        HINT(ACCEPT, N_("save")), HINT(NEXT, N_("next field")), HINT(BACK, N_("cancel")), {0}};
     (void)app;
     *scopes = SCOPE_EDIT;
     return keys;
@@ -200,12 +216,17 @@ static void fill(struct form *form, size_t field, char *text)
 
 void show_persona_form(struct app *app, struct persona *persona, bool replaces)
 {
-    static const struct view_ops view = {draw, act, hints, type, .close = close_form, .whole_screen = true};
+    static const struct view_ops view = {
+        draw, act, hints, type, .close = close_form, .whole_screen = true};
     struct form *form = xcalloc(1, sizeof *form);
-    *form = (struct form){persona, replaces, .count = FIRST_EXAMPLE + 2 * (persona->examples.count / 2 + SPARE_EXAMPLES)};
+    *form =
+        (struct form){persona, replaces,
+                      .count = FIRST_EXAMPLE + 2 * (persona->examples.count / 2 + SPARE_EXAMPLES)};
     form->editors = xcalloc(form->count, sizeof *form->editors);
-    const char *texts[] = {[NAME] = persona->name, [STYLE] = persona->origin == PERSONA_UNKNOWN ? NULL : persona->style,
-                           [ABOUT] = persona->about, [GREETING] = persona->greeting};
+    const char *texts[] = {[NAME] = persona->name,
+                           [STYLE] = persona->origin == PERSONA_UNKNOWN ? NULL : persona->style,
+                           [ABOUT] = persona->about,
+                           [GREETING] = persona->greeting};
     for (size_t i = 0; i < COUNT(texts); i++)
         editor_set(&form->editors[i], texts[i] ? texts[i] : "");
     fill(form, COLOUR, xprintf("#%06x", (unsigned)persona->colour));

@@ -46,8 +46,9 @@ static void draw(struct app *app, struct rect rect)
         width = MAX(width, text_width(menu->items[i].name));
     size_t i = choice_first_shown(menu->chosen, (size_t)rows.height);
     for (int y = 0; y < rows.height && i < menu->count; y++, i++)
-        choice_draw_row(rect_row(rows, y), i == menu->chosen, i == menu->chosen ? app_accent(app, 0) : STYLE_PLAIN,
-                        menu->items[i].name, MIN(width, rows.width * 3 / 5), menu->items[i].description);
+        choice_draw_row(rect_row(rows, y), i == menu->chosen,
+                        i == menu->chosen ? app_accent(app, 0) : STYLE_PLAIN, menu->items[i].name,
+                        MIN(width, rows.width * 3 / 5), menu->items[i].description);
 }
 
 /* Takes over the command, which outlives the menu. */
@@ -79,7 +80,8 @@ static void act(struct app *app, enum action action)
         if (app_submit(app, item->command))
             run(app, xstrdup("/rename "));
     } else if (action == ACTION_REMOVE && on_pet) {
-        app_toast(app, _("This deletes %s and all its messages for good. To go ahead, type yes."), item->name);
+        app_toast(app, _("This deletes %s and all its messages for good. To go ahead, type yes."),
+                  item->name);
         run(app, xprintf("/delete %s ", item->name));
     } else {
         menu->chosen = choice_move(menu->chosen, menu->count, action);
@@ -90,7 +92,8 @@ static void mouse(struct app *app, struct rect rect, struct mouse event)
 {
     struct menu *menu = app->view_state;
     struct rect rows = rows_rect(menu, rect);
-    size_t index = choice_first_shown(menu->chosen, (size_t)rows.height) + (size_t)(event.y - rows.y);
+    size_t index =
+        choice_first_shown(menu->chosen, (size_t)rows.height) + (size_t)(event.y - rows.y);
     if (!rect_has(rows, event.x, event.y) || index >= menu->count)
         return;
     if (index == menu->chosen)
@@ -101,9 +104,11 @@ static void mouse(struct app *app, struct rect rect, struct mouse event)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint models[] = {HINT(ACCEPT, N_("use")), HINT_PAIR(UP, DOWN, N_("choose")), HINT(BACK, N_("close")), {0}};
-    static const struct hint pets[] = {HINT(ACCEPT, N_("open")), HINT(BACK, N_("close")), HINT(NEW, N_("new")),
-                                       HINT(EDIT, N_("rename")), HINT(REMOVE, N_("delete")), {0}};
+    static const struct hint models[] = {
+        HINT(ACCEPT, N_("use")), HINT_PAIR(UP, DOWN, N_("choose")), HINT(BACK, N_("close")), {0}};
+    static const struct hint pets[] = {HINT(ACCEPT, N_("open")),   HINT(BACK, N_("close")),
+                                       HINT(NEW, N_("new")),       HINT(EDIT, N_("rename")),
+                                       HINT(REMOVE, N_("delete")), {0}};
     *scopes = SCOPE_LIST;
     return ((const struct menu *)app->view_state)->of_pets ? pets : models;
 }
@@ -128,7 +133,8 @@ static struct menu *show_menu(struct app *app, const char *title)
     return menu;
 }
 
-static void add_model(struct menu *menu, const struct brain *brain, const char *name, bool remote, const char *description)
+static void add_model(struct menu *menu, const struct brain *brain, const char *name, bool remote,
+                      const char *description)
 {
     for (size_t i = 0; i < menu->count; i++)
         if (same(menu->items[i].name, name))
@@ -153,7 +159,8 @@ void show_models(struct app *app)
     for (size_t i = 0; i < cached.count; i++)
         add_model(menu, brain, cached.items[i], false, _("downloaded"));
     add_model(menu, brain, SUGGESTED_MODEL, false, _("a 270 MB download; any style"));
-    add_model(menu, brain, backend_spec_name(given), given->remote, given->remote ? _("a server") : _("given at the start"));
+    add_model(menu, brain, backend_spec_name(given), given->remote,
+              given->remote ? _("a server") : _("given at the start"));
     if (brain->name)
         add_model(menu, brain, brain->name, brain->abilities.remote, "");
     add(menu, _("another model"), _("a path, or owner/name"), xstrdup("/model "));

@@ -28,15 +28,20 @@ struct layout {
 
 static struct layout lay_out(const struct picker *picker, struct rect body)
 {
-    struct layout layout = {.as_list = body.height < CARD_HEIGHT + 5 || body.width < 5 * (SPRITE_WIDTH + 1)};
+    struct layout layout = {.as_list = body.height < CARD_HEIGHT + 5 ||
+                                       body.width < 5 * (SPRITE_WIDTH + 1)};
     body = rect_inset(body, 1, 0);
-    layout.pitch = layout.as_list ? 1 : CLAMP(body.width / (int)picker->count, SPRITE_WIDTH + 1, WIDEST_CARD);
-    body = rect_centred(body, layout.as_list ? 64 : body.width, (layout.as_list ? (int)picker->count : CARD_HEIGHT) + 7);
+    layout.pitch =
+        layout.as_list ? 1 : CLAMP(body.width / (int)picker->count, SPRITE_WIDTH + 1, WIDEST_CARD);
+    body = rect_centred(body, layout.as_list ? 64 : body.width,
+                        (layout.as_list ? (int)picker->count : CARD_HEIGHT) + 7);
     layout.heading = cut_top(&body, body.height > 10 ? 3 : 2);
     layout.quote = cut_bottom(&body, 3);
-    layout.shown = MIN(picker->count, (size_t)(layout.as_list ? body.height : body.width / layout.pitch));
+    layout.shown =
+        MIN(picker->count, (size_t)(layout.as_list ? body.height : body.width / layout.pitch));
     layout.first = choice_first_shown(picker->chosen, layout.shown);
-    layout.cards = layout.as_list ? body : rect_centred(body, (int)layout.shown * layout.pitch, body.height);
+    layout.cards =
+        layout.as_list ? body : rect_centred(body, (int)layout.shown * layout.pitch, body.height);
     return layout;
 }
 
@@ -45,13 +50,17 @@ static struct rect card_rect(const struct layout *layout, size_t index)
     int place = (int)(index - layout->first);
     struct rect cards = layout->cards;
     return layout->as_list ? rect_row(cards, place)
-                           : (struct rect){cards.x + place * layout->pitch, cards.y, layout->pitch - 1, cards.height};
+                           : (struct rect){cards.x + place * layout->pitch, cards.y,
+                                           layout->pitch - 1, cards.height};
 }
 
-static void draw_card(const struct app *app, struct rect rect, const struct entry *entry, bool chosen)
+static void draw_card(const struct app *app, struct rect rect, const struct entry *entry,
+                      bool chosen)
 {
     const struct persona *persona = entry->persona;
-    struct pose pose = {{0.3, chosen ? 0.95 : 0.7, chosen ? 0.9 : 0.3}, chosen ? ACT_IDLE : app_pose(app).activity, app_frame(app)};
+    struct pose pose = {{0.3, chosen ? 0.95 : 0.7, chosen ? 0.9 : 0.3},
+                        chosen ? ACT_IDLE : app_pose(app).activity,
+                        app_frame(app)};
     if (chosen && app->now < app->activity_until)
         pose.activity = ACT_PLAY;
     else if (pose.activity != ACT_BLINK)
@@ -59,8 +68,10 @@ static void draw_card(const struct app *app, struct rect rect, const struct entr
     sprite_draw(cut_top(&rect, SPRITE_HEIGHT), entry->sprite, persona->colour, &pose);
     cut_top(&rect, 1);
     char *label = xprintf(" %s ", entry->title);
-    draw_centred(cut_top(&rect, 1), style_ink(persona->colour, chosen ? BOLD | REVERSED : BOLD), label);
-    draw_paragraph(rect_inset(rect, rect.width > SPRITE_WIDTH + 2, 0), chosen ? STYLE_PLAIN : STYLE_MUTED, persona->style, true);
+    draw_centred(cut_top(&rect, 1), style_ink(persona->colour, chosen ? BOLD | REVERSED : BOLD),
+                 label);
+    draw_paragraph(rect_inset(rect, rect.width > SPRITE_WIDTH + 2, 0),
+                   chosen ? STYLE_PLAIN : STYLE_MUTED, persona->style, true);
     free(label);
 }
 
@@ -69,24 +80,30 @@ static void draw(struct app *app, struct rect rect)
     const struct picker *picker = app->view_state;
     const struct persona *persona = picker->entries[picker->chosen].persona;
     struct layout layout = lay_out(picker, rect);
-    draw_centred(rect_row(layout.heading, 0), STYLE_BOLD, app->chat->has_pet ? _("Choose a persona") : _("Choose your mochi"));
+    draw_centred(rect_row(layout.heading, 0), STYLE_BOLD,
+                 app->chat->has_pet ? _("Choose a persona") : _("Choose your mochi"));
     if (layout.shown < picker->count) {
-        char *place = xprintf("%s %zu/%zu %s", symbol(SYMBOL_LESS), picker->chosen + 1, picker->count, symbol(SYMBOL_MORE));
+        char *place = xprintf("%s %zu/%zu %s", symbol(SYMBOL_LESS), picker->chosen + 1,
+                              picker->count, symbol(SYMBOL_MORE));
         draw_centred(rect_row(layout.heading, 1), STYLE_MUTED, place);
         free(place);
     } else if (layout.heading.height > 2) {
         draw_centred(rect_row(layout.heading, 1), STYLE_MUTED,
-                     app->chat->has_pet ? _("Same pet, another voice.") : _("You can change your mind at any time."));
+                     app->chat->has_pet ? _("Same pet, another voice.")
+                                        : _("You can change your mind at any time."));
     }
     for (size_t i = layout.first; i < layout.first + layout.shown; i++) {
         const struct entry *entry = &picker->entries[i];
         if (layout.as_list)
-            choice_draw_row(card_rect(&layout, i), i == picker->chosen, style_ink(entry->persona->colour, 0),
-                            entry->title, 8, entry->persona->style);
+            choice_draw_row(card_rect(&layout, i), i == picker->chosen,
+                            style_ink(entry->persona->colour, 0), entry->title, 8,
+                            entry->persona->style);
         else
             draw_card(app, card_rect(&layout, i), entry, i == picker->chosen);
     }
-    const char *sample = persona->greeting ? persona->greeting : persona->examples.count > 1 ? persona->examples.items[1] : "";
+    const char *sample = persona->greeting             ? persona->greeting
+                         : persona->examples.count > 1 ? persona->examples.items[1]
+                                                       : "";
     cut_top(&layout.quote, 1);
     draw_paragraph(layout.quote, style_ink(persona->colour, ITALIC), sample, true);
 }
@@ -158,10 +175,18 @@ static void mouse(struct app *app, struct rect rect, struct mouse event)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint first[] = {HINT(ACCEPT, N_("adopt")), HINT_PAIR(LEFT, RIGHT, N_("choose")), HINT(QUIT, N_("quit")),
-                                        HINT(NEW, N_("make your own")), {0}};
-    static const struct hint later[] = {HINT(ACCEPT, N_("use")), HINT_PAIR(LEFT, RIGHT, N_("choose")), HINT(BACK, N_("back")),
-                                        HINT(NEW, N_("new")), HINT(DUPLICATE, N_("copy")), HINT(EDIT, N_("edit")), {0}};
+    static const struct hint first[] = {HINT(ACCEPT, N_("adopt")),
+                                        HINT_PAIR(LEFT, RIGHT, N_("choose")),
+                                        HINT(QUIT, N_("quit")),
+                                        HINT(NEW, N_("make your own")),
+                                        {0}};
+    static const struct hint later[] = {HINT(ACCEPT, N_("use")),
+                                        HINT_PAIR(LEFT, RIGHT, N_("choose")),
+                                        HINT(BACK, N_("back")),
+                                        HINT(NEW, N_("new")),
+                                        HINT(DUPLICATE, N_("copy")),
+                                        HINT(EDIT, N_("edit")),
+                                        {0}};
     *scopes = SCOPE_LIST;
     return app->chat->has_pet ? later : first;
 }
@@ -179,7 +204,8 @@ static void close_picker(struct app *app)
 
 void show_personas_at(struct app *app, const char *name)
 {
-    static const struct view_ops view = {draw, act, hints, .mouse = mouse, .close = close_picker, .whole_screen = true};
+    static const struct view_ops view = {
+        draw, act, hints, .mouse = mouse, .close = close_picker, .whole_screen = true};
     struct picker *picker = xcalloc(1, sizeof *picker);
     struct strings names = {0};
     persona_names(&names);
@@ -187,7 +213,8 @@ void show_personas_at(struct app *app, const char *name)
         struct persona *persona = persona_find(names.items[i], &(struct watcher){0});
         *PUSH(picker->entries, picker->count) =
             (struct entry){persona, sprite_load(persona->sprite, &(struct watcher){0}),
-                           persona->origin == PERSONA_SHIPPED ? utf8_title(persona->name) : xstrdup(persona->name)};
+                           persona->origin == PERSONA_SHIPPED ? utf8_title(persona->name)
+                                                              : xstrdup(persona->name)};
         if (same_folded(persona->name, name))
             picker->chosen = i;
     }

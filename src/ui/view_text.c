@@ -19,7 +19,8 @@ static struct flow page_flow(const struct app *app, struct rect inside)
 {
     const struct page *page = app->view_state;
     const char *prompt = app->chat->prompt ? app->chat->prompt : "...";
-    return flow_new(page->text.length ? page->text.data : prompt, inside.width, page->text.length > 0);
+    return flow_new(page->text.length ? page->text.data : prompt, inside.width,
+                    page->text.length > 0);
 }
 
 static int last_top(const struct flow *flow, struct rect inside)
@@ -45,10 +46,10 @@ static void act(struct app *app, enum action action)
 {
     struct page *page = app->view_state;
     struct rect inside = box_inside(page_rect(app_body()));
-    int step = action == ACTION_UP || action == ACTION_DOWN              ? 1
+    int step = action == ACTION_UP || action == ACTION_DOWN             ? 1
                : action == ACTION_PAGE_UP || action == ACTION_PAGE_DOWN ? inside.height - 1
-               : action == ACTION_START || action == ACTION_END          ? INT_MAX / 2
-                                                                         : 0;
+               : action == ACTION_START || action == ACTION_END         ? INT_MAX / 2
+                                                                        : 0;
     bool up = action == ACTION_UP || action == ACTION_PAGE_UP || action == ACTION_START;
     struct flow flow = page_flow(app, inside);
     page->top = CLAMP(page->top + (up ? -step : step), 0, last_top(&flow, inside));
@@ -59,8 +60,10 @@ static void act(struct app *app, enum action action)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint keys[] = {HINT(BACK, N_("close")), HINT_PAIR(UP, DOWN, N_("scroll")),
-                                       HINT_PAIR(PAGE_UP, PAGE_DOWN, N_("page")), {0}};
+    static const struct hint keys[] = {HINT(BACK, N_("close")),
+                                       HINT_PAIR(UP, DOWN, N_("scroll")),
+                                       HINT_PAIR(PAGE_UP, PAGE_DOWN, N_("page")),
+                                       {0}};
     (void)app;
     *scopes = 0;
     return keys;
@@ -73,7 +76,8 @@ static void close_page(struct app *app)
 
 static struct page *show_page(struct app *app, const char *title)
 {
-    static const struct view_ops view = {draw, act, hints, .close = close_page, .whole_screen = true};
+    static const struct view_ops view = {draw, act, hints, .close = close_page,
+                                         .whole_screen = true};
     struct page *page = xcalloc(1, sizeof *page);
     page->title = title;
     app_show(app, &view, page);
@@ -89,11 +93,13 @@ static void put_entry(struct buf *text, struct buf *left, const char *help)
 {
     enum { LEFT_WIDTH = 24 };
     bool narrow = screen_rect().width < 70;
-    buf_printf(text, "  %s%*s%s\n", buf_text(left), narrow ? 2 : MAX(LEFT_WIDTH - text_width(buf_text(left)), 1), "", _(help));
+    buf_printf(text, "  %s%*s%s\n", buf_text(left),
+               narrow ? 2 : MAX(LEFT_WIDTH - text_width(buf_text(left)), 1), "", _(help));
     buf_truncate(left, 0);
 }
 
-static void put_keys(struct buf *text, const struct keymap *keymap, enum scope scope, const char *heading)
+static void put_keys(struct buf *text, const struct keymap *keymap, enum scope scope,
+                     const char *heading)
 {
     struct buf left = {0};
     buf_printf(text, "**%s**\n", heading);

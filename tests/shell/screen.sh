@@ -6,7 +6,7 @@
 ECHO_SPACE='stream; token "reply " "number $number"; finish'
 
 test_a_persona_is_picked_and_a_slider_reaches_the_prompt() {
-    start_shell 100 30
+    start_shell 80 24
     launch
     see 'Choose your mochi'
     for style in calm chaotic sleepy emotional sarcastic; do see $style; done

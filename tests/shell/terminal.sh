@@ -203,7 +203,7 @@ test_poor_terminals_get_what_they_can_show() {
     equal "$(screen | LC_ALL=C tr -d '\n -~')" ''
     if terminal capture-pane -ep | grep -E '\[([0-9]+;)*(3[0-8]|4[0-8]|9[0-7])[;m]'; then die "colour"; fi
     quit
-    send 'export LC_ALL=C.UTF-8 NO_COLOR= TERM=xterm-16color'
+    send 'export LC_ALL=C.UTF-8 NO_COLOR= TERM=xterm'
     launch
     see '▄'
     lacks "$(terminal capture-pane -ep)" '38;5;'

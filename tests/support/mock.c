@@ -17,7 +17,8 @@ static size_t read_request(int connection, char *request, size_t room)
     size_t length = 0;
     for (ssize_t count; (count = read(connection, request + length, room - length - 1)) > 0;) {
         length += (size_t)count;
-        const char *body = strstr(request, "\r\n\r\n"), *size = strcasestr(request, "Content-Length:");
+        const char *body = strstr(request, "\r\n\r\n"),
+                   *size = strcasestr(request, "Content-Length:");
         size_t expected = size ? strtoul(size + strlen("Content-Length:"), NULL, 10) : 0;
         if (body && strlen(body + 4) >= expected)
             break;
@@ -46,8 +47,9 @@ int main(int argc, char **argv)
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM, 0);
-    if (argc != 2 || chdir(argv[1]) != 0 || bind(listener, (struct sockaddr *)&address, size) != 0 ||
-        listen(listener, 16) != 0 || getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
+    if (argc != 2 || chdir(argv[1]) != 0 ||
+        bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, 16) != 0 ||
+        getsockname(listener, (struct sockaddr *)&address, &size) != 0) {
         perror("mock");
         return 1;
     }

@@ -28,14 +28,20 @@ static char *edited(const char *text, const enum action *actions)
 TEST(editing_goes_by_grapheme)
 {
     assert_text(EDITED("a大福b", ACTION_LEFT, ACTION_BACKSPACE), "a大|b");
-    assert_text(EDITED("x👨‍👩‍👧🇯🇵🇩🇪", ACTION_BACKSPACE, ACTION_LEFT, ACTION_BACKSPACE), "x|🇯🇵");
+    assert_text(EDITED("x👨‍👩‍👧🇯🇵🇩🇪", ACTION_BACKSPACE, ACTION_LEFT,
+                       ACTION_BACKSPACE),
+                "x|🇯🇵");
     assert_text(EDITED("e\u0301大", ACTION_TRANSPOSE), "大e\u0301|");
-    assert_text(EDITED("", ACTION_BACKSPACE, ACTION_DELETE, ACTION_TRANSPOSE, ACTION_CUT_TO_END, ACTION_YANK), "|");
+    assert_text(EDITED("", ACTION_BACKSPACE, ACTION_DELETE, ACTION_TRANSPOSE, ACTION_CUT_TO_END,
+                       ACTION_YANK),
+                "|");
 }
 
 TEST(readline_habits_work)
 {
-    assert_text(EDITED("one two three", ACTION_CUT_WORD_LEFT, ACTION_CUT_WORD_LEFT, ACTION_START, ACTION_YANK), "two three|one ");
+    assert_text(EDITED("one two three", ACTION_CUT_WORD_LEFT, ACTION_CUT_WORD_LEFT, ACTION_START,
+                       ACTION_YANK),
+                "two three|one ");
     assert_text(EDITED("ab cd\nef", ACTION_UP, ACTION_CUT_TO_END, ACTION_CUT_TO_END), "ab|ef");
     assert_text(EDITED("ab cd", ACTION_WORD_LEFT, ACTION_CUT_TO_START, ACTION_WORD_RIGHT), "cd|");
     assert_text(EDITED("hello wide world", ACTION_UP), "hello| wide world");
@@ -46,7 +52,8 @@ static void check_breaks(char *line)
 {
     struct buf text = {0};
     size_t breaks[32] = {0}, count = 0;
-    for (const char *word; (word = strsep(&line, " \t")) && *word != '#' && count < COUNT(breaks);) {
+    for (const char *word;
+         (word = strsep(&line, " \t")) && *word != '#' && count < COUNT(breaks);) {
         if (same(word, "÷"))
             breaks[count++] = text.length;
         else if (*word && !same(word, "×"))
@@ -66,12 +73,13 @@ static void check_breaks(char *line)
 
 TEST(the_editor_passes_the_unicode_grapheme_tests)
 {
-    char *path = xprintf("%s/data/unicode/GraphemeBreakTest.txt", env_value("MOCHI_SHARED") ? env_value("MOCHI_SHARED") : "");
+    char *path = xprintf("%s/data/unicode/GraphemeBreakTest.txt",
+                         env_value("MOCHI_SHARED") ? env_value("MOCHI_SHARED") : "");
     char *file = file_read_text(path, 1 << 20, &(struct error){0}), *rest = file;
     free(path);
     if (!file) {
-        print_message("# the shared test data is not here\n");
-        skip();
+        skip(); /* the shared test data is not here */
+        return;
     }
     int cases = 0;
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -95,7 +103,9 @@ static char *wrapped(const char *text, int width, bool markup)
             const struct glyph *glyph = &flow.glyphs[i];
             used += glyph->width;
             assert_true(used <= width || text[glyph->offset] == ' ' || !glyph->width);
-            buf_puts(&out, glyph->marks == MARK_BOLD ? "B" : glyph->marks == MARK_ACTION ? "A" : "");
+            buf_puts(&out, glyph->marks == MARK_BOLD     ? "B"
+                           : glyph->marks == MARK_ACTION ? "A"
+                                                         : "");
             buf_add(&out, text + glyph->offset, glyph->marks ? 0 : glyph->length);
         }
     }
@@ -112,7 +122,8 @@ TEST(text_wraps_by_cells)
 
 TEST(wrapping_loses_nothing)
 {
-    static const char *const pieces[] = {"a", "word", " ", "\n", "大", "🇯🇵", "e\u0301", "\033", "\t", "❤️"};
+    static const char *const pieces[] = {"a",  "word",    " ",    "\n", "大",
+                                         "🇯🇵", "e\u0301", "\033", "\t", "❤️"};
     uint64_t seed = 4;
     for (int round = 0; round < 1000; round++) {
         struct buf text = {0}, joined = {0};
@@ -132,7 +143,8 @@ static char *decoded(const char *bytes, size_t cut)
     for (int half = 0; half < 2; half++) {
         struct input input;
         buf_add(&held, bytes + (half ? cut : 0), half ? strlen(bytes) - cut : cut);
-        for (size_t used; held.length && (used = input_parse(held.data, held.length, half, &input));) {
+        for (size_t used;
+             held.length && (used = input_parse(held.data, held.length, half, &input));) {
             if (input.kind == INPUT_KEY)
                 key_put_name(&log, input.key);
             else if (input.kind == INPUT_PASTE)
@@ -151,10 +163,13 @@ static char *decoded(const char *bytes, size_t cut)
 
 TEST(keys_are_decoded_wherever_a_read_ends)
 {
-    const char *bytes = "大\r\n\033[1;5D\033OP\033[15~\033x\033[200~a\033[Ab\033[201~\033[<32;200;3M"
-                        "\033]11;rgb:ffff/fafa/f0f0\033\\\033[?1;2$\033[[B\033";
+    const char *bytes =
+        "大\r\n\033[1;5D\033OP\033[15~\033x\033[200~a\033[Ab\033[201~\033[<32;200;3M"
+        "\033]11;rgb:ffff/fafa/f0f0\033\\\033[?1;2$\033[[B\033";
     for (size_t cut = 0; cut <= strlen(bytes); cut++)
-        assert_text(decoded(bytes, cut), "大 enter ctrl-j ctrl-left f1 f5 alt-x paste(a\033[Ab) mouse(1,199,2) light  f2 esc ");
+        assert_text(
+            decoded(bytes, cut),
+            "大 enter ctrl-j ctrl-left f1 f5 alt-x paste(a\033[Ab) mouse(1,199,2) light  f2 esc ");
 }
 
 int main(void)

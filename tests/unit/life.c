@@ -38,7 +38,9 @@ TEST(the_bond_takes_days_however_much_you_hug)
     for (int day = 0; day < 12; day++) {
         for (int hug = 0; hug < 100; hug++)
             life = life_next(life, LIFE_HUG, START + day * DAY);
-        assert_string_equal(stat_word(BOND, life.stats[BOND]), day < 4 ? "friend" : day < 10 ? "close" : "devoted");
+        assert_string_equal(stat_word(BOND, life.stats[BOND]), day < 4    ? "friend"
+                                                               : day < 10 ? "close"
+                                                                          : "devoted");
     }
 }
 
@@ -47,8 +49,10 @@ TEST(stats_stay_in_range_and_the_bond_never_falls)
     uint64_t seed = 3;
     struct life life = newborn();
     for (int step = 0; step < 20000; step++) {
-        int64_t jump = ((int64_t)random_below(&seed, 2000) - 500) * (int64_t)random_below(&seed, 200);
-        struct life next = life_next(life, (enum life_event)random_below(&seed, LIFE_TIME + 1), life.at + jump);
+        int64_t jump =
+            ((int64_t)random_below(&seed, 2000) - 500) * (int64_t)random_below(&seed, 200);
+        struct life next =
+            life_next(life, (enum life_event)random_below(&seed, LIFE_TIME + 1), life.at + jump);
         for (int stat = 0; stat < STAT_COUNT; stat++)
             assert_true(next.stats[stat] >= 0 && next.stats[stat] <= 1);
         assert_true(next.stats[BOND] >= life.stats[BOND]);

@@ -15,7 +15,8 @@ static int64_t ask(struct store *store, const char *sql)
 
 TEST(migrations_run_in_order_and_all_or_nothing)
 {
-    const char *steps[] = {"done already", "CREATE TABLE extra (a)", "INSERT INTO extra VALUES (7)", "nonsense"};
+    const char *steps[] = {"done already", "CREATE TABLE extra (a)", "INSERT INTO extra VALUES (7)",
+                           "nonsense"};
     struct store *store = store_open(NULL, false, &error);
     assert_true(sql_script(store, "PRAGMA user_version = 1", &error));
     assert_false(schema_migrate(store, steps, 4, &error));
@@ -40,7 +41,8 @@ TEST(messages_wait_out_a_full_disk)
     int notices = 0;
     struct options options;
     options_init(&options);
-    struct companion companion = {&options, store_open(NULL, false, &error), .watcher = {.notice = count_notice, .context = &notices}};
+    struct companion companion = {&options, store_open(NULL, false, &error),
+                                  .watcher = {.notice = count_notice, .context = &notices}};
     struct persona *persona = persona_new("plain");
     companion_open(&companion, pet_new("Pip", persona, NULL));
     companion_add(&companion, TURN_TALK, "first");
@@ -56,7 +58,10 @@ TEST(messages_wait_out_a_full_disk)
     assert_true(sql_script(companion.store, "PRAGMA max_page_count = 1000", &error));
     companion_add(&companion, TURN_TALK, "fourth");
     assert_null(companion.trouble);
-    assert_int_equal(ask(companion.store, "SELECT group_concat(trim(message)) = 'first,second,third,fourth' FROM turns"), 1);
+    assert_int_equal(
+        ask(companion.store,
+            "SELECT group_concat(trim(message)) = 'first,second,third,fourth' FROM turns"),
+        1);
     free(large);
     persona_free(persona);
     companion_close(&companion);

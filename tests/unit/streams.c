@@ -16,12 +16,14 @@ static bool collect(void *events, const char *type, const char *data, size_t len
 
 TEST(an_event_split_at_any_byte_is_delivered_once)
 {
-    const char *stream = "\xEF\xBB\xBF" "data: もち\r\n\r\n: comment\n\ndata:tight\rdata:  two\r\rid: 7\n"
+    const char *stream = "\xEF\xBB\xBF"
+                         "data: もち\r\n\r\n: comment\n\ndata:tight\rdata:  two\r\rid: 7\n"
                          "event: error\ndata\n\ndata: unfinished\n";
     for (size_t cut = 0; cut <= strlen(stream); cut++) {
         struct buf events = {0};
         struct sse sse = {collect, .context = &events};
-        assert_true(sse_feed(&sse, stream, cut) && sse_feed(&sse, stream + cut, strlen(stream) - cut));
+        assert_true(sse_feed(&sse, stream, cut) &&
+                    sse_feed(&sse, stream + cut, strlen(stream) - cut));
         sse_free(&sse);
         assert_text(buf_take(&events), "[もち][tight\n two]error[]");
     }

@@ -65,7 +65,8 @@ TEST(lines_may_be_untidy_and_wrong_ones_are_named)
 
 TEST(any_value_reads_back_as_it_was_written)
 {
-    static const char *const pieces[] = {"a", " ", "\"", "'", "\\", "n", "\n", "\r", "#", "=", "“", "\u00A0"};
+    static const char *const pieces[] = {"a",  " ",  "\"", "'", "\\", "n",
+                                         "\n", "\r", "#",  "=", "“",  "\u00A0"};
     uint64_t seed = 2;
     for (int round = 0; round < 3000; round++) {
         struct buf value = {0}, line = {0};
@@ -86,7 +87,8 @@ TEST(no_default_key_is_lost_to_a_clash)
     keymap_init(&all, &(struct strings){0});
     for (size_t i = 0; i < ACTION_COUNT; i++) {
         struct keymap alone = {0};
-        assert_true(keymap_bind(&alone, action_table[i].name, action_table[i].keys, &(struct error){0}));
+        assert_true(
+            keymap_bind(&alone, action_table[i].name, action_table[i].keys, &(struct error){0}));
         assert_memory_equal(alone.keys[i], all.keys[i], sizeof all.keys[i]);
     }
 }
@@ -105,17 +107,34 @@ TEST(a_rebound_key_leaves_its_old_action)
 
 TEST(talk_of_self_harm_is_noticed_and_idioms_are_not)
 {
-    const char *serious[] = {"I want to KILL MYSELF", "thinking about suicide", "i don’t want to live anymore",
-                             "i've been cutting myself", "i wanna die", "self-harm again", "i want to end it all",
-                             "they'd be better off without me", "i wish i was dead", "my friend is suicidal",
-                             "gonna take my own life", "死にたい", "I feel like hurting myself"};
-    const char *everyday[] = {"this bug is killing me", "kill the process", "i'm dying to see it", "my battery died",
-                              "i should diet", "i don't want to live in a city", "tired of living with my parents",
-                              "cutting onions", "", "the end of my lifetime licence"};
+    const char *serious[] = {"I want to KILL MYSELF",
+                             "thinking about suicide",
+                             "i don’t want to live anymore",
+                             "i've been cutting myself",
+                             "i wanna die",
+                             "self-harm again",
+                             "i want to end it all",
+                             "they'd be better off without me",
+                             "i wish i was dead",
+                             "my friend is suicidal",
+                             "gonna take my own life",
+                             "死にたい",
+                             "I feel like hurting myself"};
+    const char *everyday[] = {"this bug is killing me",
+                              "kill the process",
+                              "i'm dying to see it",
+                              "my battery died",
+                              "i should diet",
+                              "i don't want to live in a city",
+                              "tired of living with my parents",
+                              "cutting onions",
+                              "",
+                              "the end of my lifetime licence"};
     for (size_t i = 0; i < COUNT(serious); i++)
         assert_string_equal(speaks_of_self_harm(serious[i]) ? serious[i] : "missed", serious[i]);
     for (size_t i = 0; i < COUNT(everyday); i++)
-        assert_string_equal(speaks_of_self_harm(everyday[i]) ? "flagged" : everyday[i], everyday[i]);
+        assert_string_equal(speaks_of_self_harm(everyday[i]) ? "flagged" : everyday[i],
+                            everyday[i]);
 }
 
 int main(void)
