@@ -28,6 +28,7 @@ include src/ui/sources.am
 
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS) $(LIBINTL)
 
-EXTRA_DIST = bootstrap
+dist_man_MANS = man/mochi.1 man/mochi.conf.5
+EXTRA_DIST = bootstrap docs
 include data/data.am
 include tests/tests.am

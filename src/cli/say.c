@@ -78,7 +78,9 @@ static bool answer(struct saying *saying, struct turn *turn, const struct reques
         print_json(reply, &outcome);
     else if (ok || reply->text.length)
         console_print(stdout, "\n");
-    if (outcome.dropped_turns && isatty(STDERR_FILENO) && !same(reply->model, BUILTIN_MODEL))
+    /* The built-in model always has room for just the last few, which is no news. */
+    if (outcome.dropped_turns &&
+        (!same(reply->model, BUILTIN_MODEL) || saying->companion.options->backend.context))
         watcher_notice(&watcher, _("the oldest %zu exchanges did not fit the context"),
                        outcome.dropped_turns);
     return ok;

@@ -25,6 +25,9 @@ static void leave_pet(struct chat *chat)
         return;
     chat_end_comparison(chat);
     chat_abandon(chat, NULL);
+    if (chat->companion.unsaved.count) /* a last try: the disk may have room by now */
+        companion_save(&chat->companion,
+                       chat->companion.unsaved.items[chat->companion.unsaved.count - 1]);
     if (!chat->arriving && !chat->companion.trouble)
         companion_live(&chat->companion, LIFE_TIME);
     companion_close(&chat->companion);
@@ -145,6 +148,9 @@ void chat_switch_model(struct chat *chat, const char *name, bool remote)
 static void open_first_model(struct chat *chat)
 {
     struct backend_spec spec = chat->options->backend;
+    const void *given =
+        spec.remote ? &chat->options->backend.remote : &chat->options->backend.model;
+    chat->brain.fall_back = option_source(chat->options, given) == FROM_CONFIG;
     char *note = spec.model || spec.remote ? NULL : store_recall(chat->store, "model");
     const char *name = note ? strchr(note, ' ') : NULL;
     if (name) {
@@ -163,6 +169,12 @@ static bool open_first_pet(struct chat *chat, struct error *error)
     const struct options *options = chat->options;
     if (chat_open_pet(chat, options->pet, error))
         return true;
+    /* A wrong line in the config never stops the start. */
+    if (error->kind == ERROR_NOT_FOUND && option_source(options, &options->pet) == FROM_CONFIG) {
+        chat_notice(chat, "%s", error->message);
+        if (chat_open_pet(chat, NULL, error))
+            return true;
+    }
     if (error->kind != ERROR_NOT_FOUND && !use_memory_store(chat, error))
         return false;
     struct pets pets = {0};

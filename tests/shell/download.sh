@@ -5,6 +5,7 @@
 
 REPO=.cache/huggingface/hub/models--any--model
 
+has_begun() { [[ $(find .cache -name '*.incomplete' -size +900k) ]]; }
 weights_are_right() { cmp "$REPO"/snapshots/*/model.safetensors "$MOCHI_DATA_DIR/model/model.safetensors"; }
 
 test_a_model_lands_in_the_cache_and_then_works_offline() {
@@ -47,7 +48,6 @@ if ((number == 1)); then send_file | head -c 1000000; await never; else send_fil
 END
     "$MOCHI" pull any/model 2>/dev/null &
     local pull=$!
-    has_begun() { [[ $(find .cache -name '*.incomplete' -size +900k) ]]; }
     eventually has_begun
     kill -KILL $pull
     run 0 pull any/model

@@ -88,6 +88,15 @@ test_a_config_cut_off_mid_line_is_named_and_left_alone() {
     cmp before .config/mochi/mochi.conf
 }
 
+test_a_missing_pet_or_model_in_the_config_does_not_stop_the_chat() {
+    run 0 new Pip
+    printf 'pet = Ghost\nmodel = ./nowhere\n' | configure
+    run 0 --plain <<<hello
+    has "$out" 'no pet is called Ghost'
+    has "$out" 'no model at "./nowhere"'
+    has "$out" 'Pip: '
+}
+
 test_a_flag_beats_the_environment_which_beats_the_config() {
     configure <<<'model = ./from-config'
     run 1 say hi

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/harness.sh
 . "$(dirname "$0")/../support/harness.sh"
 
-ECHO_SPACE='stream; token "reply " "number $number"; finish'
+ECHO_SPACE="stream; token 'reply ' \"number \$number\"; finish"
 
 test_a_persona_is_picked_and_a_slider_reaches_the_prompt() {
     start_shell 80 24

@@ -171,6 +171,7 @@ test_the_terminal_is_restored_however_mochi_ends() {
     start_shell 80 24
     for ending in TERM:0 HUP:0 SEGV:139; do
         printf 'ulimit -c 0; echo $$ >pid; exec %q --persona berry' "$MOCHI" >launch.sh
+        # shellcheck disable=SC2016 # the terminal's shell expands it
         send 'clear; stty -g >before; bash launch.sh; s=$?; stty -g >after; echo "exit status $s"'
         see 'Talk to'
         pane_is '#{alternate_on}#{mouse_any_flag}' 11

@@ -100,6 +100,7 @@ clean_up() {
 run_one() {
     unset "${!XDG_@}" "${!HF_@}" "${!HUGGING@}" MODEL_REPO MAX_CTX MOCHI_API_KEY NO_COLOR COLORFGBG \
         {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY TMUX DISPLAY WAYLAND_DISPLAY VISUAL LANGUAGE
+    export HOME=$2
     groups=()
     cd "$HOME" || exit
     trap clean_up EXIT
@@ -111,7 +112,7 @@ run_tests() {
     local number=0 name home status
     for name in $(compgen -A function test_ | grep -E "${ONLY:-.}"); do
         home=$(mktemp -d)
-        (HOME=$home run_one "$name") >"$home/log" 2>&1 </dev/null
+        (run_one "$name" "$home") >"$home/log" 2>&1 </dev/null
         status=$?
         number=$((number + 1))
         case $status in

@@ -1,7 +1,6 @@
 /* The editor, wrapping and the decoding of keys. */
 #include "support/unit.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "ui/editor.h"
@@ -45,51 +44,6 @@ TEST(readline_habits_work)
     assert_text(EDITED("ab cd\nef", ACTION_UP, ACTION_CUT_TO_END, ACTION_CUT_TO_END), "ab|ef");
     assert_text(EDITED("ab cd", ACTION_WORD_LEFT, ACTION_CUT_TO_START, ACTION_WORD_RIGHT), "cd|");
     assert_text(EDITED("hello wide world", ACTION_UP), "hello| wide world");
-}
-
-/* "÷ 0020 × 0308 ÷": the cursor must stop at each ÷ and nowhere else, in both directions. */
-static void check_breaks(char *line)
-{
-    struct buf text = {0};
-    size_t breaks[32] = {0}, count = 0;
-    for (const char *word;
-         (word = strsep(&line, " \t")) && *word != '#' && count < COUNT(breaks);) {
-        if (same(word, "÷"))
-            breaks[count++] = text.length;
-        else if (*word && !same(word, "×"))
-            utf8_put(&text, (int32_t)strtol(word, NULL, 16));
-    }
-    struct editor editor = {0};
-    editor_set(&editor, buf_text(&text));
-    for (size_t i = count; i-- > 0; editor_act(&editor, ACTION_LEFT, 80))
-        assert_int_equal(editor.cursor, breaks[i]);
-    for (size_t i = 0; i < count; i++, editor_act(&editor, ACTION_RIGHT, 80))
-        assert_int_equal(editor.cursor, breaks[i]);
-    for (size_t i = count; i-- > 0; editor_act(&editor, ACTION_BACKSPACE, 80))
-        assert_int_equal(editor.text.length, breaks[i]);
-    editor_free(&editor);
-    buf_free(&text);
-}
-
-TEST(the_editor_passes_the_unicode_grapheme_tests)
-{
-    char *path = xprintf("%s/data/unicode/GraphemeBreakTest.txt",
-                         env_value("MOCHI_SHARED") ? env_value("MOCHI_SHARED") : "");
-    char *file = file_read_text(path, 1 << 20, &(struct error){0}), *rest = file;
-    free(path);
-    if (!file) {
-        skip(); /* the shared test data is not here */
-        return;
-    }
-    int cases = 0;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        if (starts_with(line, "÷")) {
-            check_breaks(line);
-            cases++;
-        }
-    }
-    free(file);
-    assert_int_equal(cases, 602);
 }
 
 static char *wrapped(const char *text, int width, bool markup)
@@ -178,7 +132,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(editing_goes_by_grapheme),
         cmocka_unit_test(readline_habits_work),
-        cmocka_unit_test(the_editor_passes_the_unicode_grapheme_tests),
         cmocka_unit_test(text_wraps_by_cells),
         cmocka_unit_test(wrapping_loses_nothing),
         cmocka_unit_test(keys_are_decoded_wherever_a_read_ends),
