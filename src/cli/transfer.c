@@ -82,7 +82,7 @@ bool cli_export(struct invocation *invocation, struct error *error)
 
 static bool suggest_name(struct error *error)
 {
-    if (error->kind == ERROR_TAKEN)
+    if (error->kind == ERROR_TAKEN || error->kind == ERROR_USAGE)
         fail(error, _("%s; import it with --name NAME"), error->message);
     return false;
 }

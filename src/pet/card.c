@@ -132,6 +132,14 @@ static struct persona *from_data(const cJSON *data, const struct watcher *watche
     return persona;
 }
 
+static void trim_field(const cJSON *data, const char *field)
+{
+    char *text = cJSON_GetStringValue(json_get(data, field));
+    const char *start = text ? trim(text) : NULL;
+    if (start)
+        memmove(text, start, strlen(start) + 1);
+}
+
 struct persona *card_read(const cJSON *card, const struct watcher *watcher, struct error *error)
 {
     const cJSON *nested = json_get(card, "data");
@@ -142,7 +150,9 @@ struct persona *card_read(const cJSON *card, const struct watcher *watcher, stru
                    json_get(data, "first_mes"))) {
         fail(error,
              _("neither an exported pet nor a character card with a name and a description"));
-    } else if (name_check(name, error)) {
+    } else {
+        trim_field(data, "name");
+        trim_field(data, "nickname");
         drop_wrong(data, text_fields, COUNT(text_fields), cJSON_IsString, watcher);
         drop_wrong(data, list_fields, COUNT(list_fields), cJSON_IsArray, watcher);
         drop_wrong(data, object_fields, COUNT(object_fields), cJSON_IsObject, watcher);
@@ -178,7 +188,7 @@ static char *format_examples(const struct persona *persona)
 static void put_changes(cJSON *data, const struct persona *persona)
 {
     struct persona *imported = from_data(data, &(struct watcher){0});
-    bool fresh = !data->child;
+    bool fresh = cJSON_GetArraySize(data) == 0;
     char *examples = format_examples(persona), *imported_examples = format_examples(imported);
     if (fresh || !same(persona->about, imported->about) || !same(persona->style, imported->style)) {
         put_string(data, "description", persona->about);

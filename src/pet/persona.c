@@ -75,24 +75,21 @@ void persona_free(struct persona *persona)
     free(persona);
 }
 
-static char **text_field(struct persona *persona, const char *key)
-{
-    return same(key, "name")       ? &persona->name
-           : same(key, "style")    ? &persona->style
-           : same(key, "about")    ? &persona->about
-           : same(key, "greeting") ? &persona->greeting
-           : same(key, "sprite")   ? &persona->sprite
-           : same(key, "card")     ? &persona->card
-                                   : NULL;
-}
-
 bool persona_set(struct persona *persona, const char *key, const char *value, struct error *error)
 {
     if (same(key, "name") && !name_check(value, error))
         return false;
-    if (text_field(persona, key)) {
-        set_string(text_field(persona, key), value);
-        return true;
+    const struct {
+        const char *key;
+        char **text;
+    } fields[] = {{"name", &persona->name},     {"style", &persona->style},
+                  {"about", &persona->about},   {"greeting", &persona->greeting},
+                  {"sprite", &persona->sprite}, {"card", &persona->card}};
+    for (size_t i = 0; i < COUNT(fields); i++) {
+        if (same(key, fields[i].key)) {
+            set_string(fields[i].text, value);
+            return true;
+        }
     }
     if (same(key, "user") || same(key, "reply")) {
         if (persona->examples.count % 2 != same(key, "reply"))

@@ -104,9 +104,11 @@ static int nearest_of_16(uint32_t rgb)
 {
     int red = channel(rgb, 0), green = channel(rgb, 1), blue = channel(rgb, 2);
     int highest = MAX(red, MAX(green, blue)), lowest = MIN(red, MIN(green, blue));
-    int enough = lowest + (highest - lowest) * 3 / 10;
-    int hue = highest - lowest < 45 ? (highest < 100 ? COLOR_BLACK : COLOR_WHITE)
-                                    : (red > enough) | (green > enough) << 1 | (blue > enough) << 2;
+    int enough = lowest + (highest - lowest) * 6 / 10;
+    bool pink = red == highest && blue - green > 35;
+    int hue = (red > enough) | (green > enough) << 1 | (blue > enough || pink) << 2;
+    if (highest - lowest < 45 || lowest > 170)
+        hue = highest < 100 ? COLOR_BLACK : COLOR_WHITE;
     return hue + (theme.colours >= 16 && highest > 230 ? 8 : 0);
 }
 

@@ -13,7 +13,7 @@ text_chunk() {
 
 test_a_field_of_the_wrong_type_is_named_and_the_rest_imports() {
     cat >card.json <<'END'
-{"spec": "chara_card_v2", "data": {"name": "Bo", "description": "{{Char}} likes <USER>.",
+{"spec": "chara_card_v2", "data": {"name": " Bo ", "description": "{{Char}} likes <USER>.",
  "personality": "gruff", "first_mes": "Hm.", "character_book": null, "alternate_greetings": "oops",
  "mes_example": "<START>\n{{user}}: Hi\n{{char}}: Hm.\nWhat.", "extensions": {"other": {"a": 1}}}}
 END
@@ -51,6 +51,13 @@ test_a_persona_survives_the_trip_through_a_card() {
     diff <(mochi export --persona ../lime --format persona | sed -n '2,/^$/p; /^user\|^reply/p') \
         <(mochi export --persona lemon --format persona | sed -n '2,/^$/p; /^user\|^reply/p')
     [[ -f .local/share/mochi/personas/---lime.persona ]]
+}
+
+test_a_card_with_too_long_a_name_imports_under_another() {
+    printf '{"name": "%050d", "description": "long"}' 0 >card.json
+    run 1 import card.json
+    has "$err" '1 to 40 characters; import it with --name'
+    run 0 import card.json --name Zero
 }
 
 test_other_files_are_not_taken_for_cards() {

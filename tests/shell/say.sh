@@ -93,7 +93,7 @@ test_a_missing_pet_or_model_in_the_config_does_not_stop_the_chat() {
     printf 'pet = Ghost\nmodel = ./nowhere\n' | configure
     run 0 --plain <<<hello
     has "$out" 'no pet is called Ghost'
-    has "$out" 'no model at "./nowhere"'
+    has "$out" 'nothing at "./nowhere"'
     has "$out" 'Pip: '
 }
 
