@@ -12,6 +12,7 @@ test_a_persona_is_picked_and_a_slider_reaches_the_prompt() {
     for style in calm chaotic sleepy emotional sarcastic; do see $style; done
     press Left Enter
     see 'Talk to Lemon'
+    see tok/s
     press Tab Right Right Right Right F6
     see 'You are Lemon'
     see 'hunger: 0.70,'
@@ -181,6 +182,7 @@ test_a_persona_is_made_and_edited_in_the_form() {
 test_the_shell_and_the_screen_share_one_pet() {
     run 0 new Pip
     start_chat 80 24
+    see tok/s
     run 0 care feed
     see 'fed 0.20'
     run 0 say --pet Pip 'from the shell'
