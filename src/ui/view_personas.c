@@ -113,7 +113,9 @@ static void accept(struct app *app, const char *name)
     struct error error;
     if (app->chat->has_pet) {
         chat_set_persona(app->chat, name);
-    } else if (!chat_adopt(app->chat, NULL, name, &error)) {
+    } else if (chat_adopt(app->chat, NULL, name, &error)) {
+        app_toast(app, _("Say hello! /rename gives it a name of its own."));
+    } else {
         app_toast(app, "%s", error.message);
         return;
     }

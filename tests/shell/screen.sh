@@ -12,7 +12,7 @@ test_a_persona_is_picked_and_a_slider_reaches_the_prompt() {
     for style in calm chaotic sleepy emotional sarcastic; do see $style; done
     press Left Enter
     see 'Talk to Lemon'
-    see tok/s
+    eventually sql_is 'SELECT finish FROM replies' stop
     press Tab Right Right Right Right F6
     see 'You are Lemon'
     see 'hunger: 0.70,'
