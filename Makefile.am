@@ -23,6 +23,7 @@ include src/backend/sources.am
 include src/pet/sources.am
 include src/store/sources.am
 include src/core/sources.am
+include src/serve/sources.am
 include src/cli/sources.am
 include src/ui/sources.am
 

@@ -19,8 +19,15 @@ AM_GNU_GETTEXT([external])
 AM_GNU_GETTEXT_VERSION([0.20])
 
 AC_SEARCH_LIBS([expf], [m])
+AC_ARG_WITH([server],
+    [AS_HELP_STRING([--without-server], [leave out `mochi serve`, and so libmicrohttpd])])
+AS_IF([test "$with_server" != no], [
+    server_deps="libmicrohttpd >= 0.9.71"
+    AC_DEFINE([HAVE_SERVER], [1], [Whether the HTTP server is built.])])
+AM_CONDITIONAL([HAVE_SERVER], [test "$with_server" != no])
 PKG_CHECK_MODULES([DEPS],
-    [ncursesw >= 6.1 libutf8proc libcjson libcurl >= 7.66 sqlite3 libpcre2-8 nettle zlib])
+    [ncursesw >= 6.1 libutf8proc libcjson libcurl >= 7.66 sqlite3 libpcre2-8 nettle zlib dnl
+$server_deps])
 dnl Our warnings are not for the libraries' headers, and ncurses must not narrow the feature macros.
 DEPS_CFLAGS=`echo "$DEPS_CFLAGS" | sed 's/-I/-isystem /g; s/-D_XOPEN_SOURCE=[[0-9]]*//'`
 PKG_CHECK_MODULES([TEST_DEPS], [cmocka], [have_cmocka=yes], [have_cmocka=no])

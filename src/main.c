@@ -49,6 +49,9 @@ static const struct cli_command commands[] = {
     {"pull", "MODEL", N_("download owner/name[:file] from the hub"), 1, 1, GROUP_MODEL, cli_pull},
     {"models", "[remove MODEL]", N_("list the models on disk, and good ones to get"), 0, 2,
      GROUP_JSON, cli_models},
+    {"serve", "", N_("answer over HTTP, as a Space, an endpoint and OpenAI do"), 0, 0,
+     GROUP_SERVE | GROUP_MODEL | GROUP_PERSONA | GROUP_MOOD, cli_serve},
+    {"tokens", "", N_("tokens and their scores, as JSON lines"), 0, 0, GROUP_MODEL, cli_tokens},
     {0},
 };
 

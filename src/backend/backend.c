@@ -1,11 +1,15 @@
 #include "backend/backend.h"
 
+#include "backend/client.h"
+#include "backend/local.h"
 #include "base/file.h"
+#include "base/i18n.h"
 #include "hub/hub.h"
 
 #include <stdlib.h>
 
 const char *const finish_names[] = {"stop", "length", "cancelled", "error"};
+const char *const api_names[] = {"mochiva", "openai", "endpoint", NULL};
 
 const char *backend_spec_name(const struct backend_spec *spec)
 {
@@ -25,7 +29,7 @@ bool backend_spec_needs_download(const struct backend_spec *spec)
 #define STRINGS_OF(spec)                                                                           \
     {                                                                                              \
         &(spec)->model, &(spec)->revision, &(spec)->remote, &(spec)->api_key, &(spec)->tokenizer,  \
-            &(spec)->chat_format                                                                   \
+            &(spec)->chat_format, &(spec)->address, &(spec)->api, &(spec)->remote_model            \
     }
 
 struct backend_spec backend_spec_copy(const struct backend_spec *spec)
@@ -49,7 +53,7 @@ struct backend *backend_open(const struct backend_spec *spec, const struct watch
                              struct error *error)
 {
     struct backend *backend =
-        spec->remote ? space_open(spec, error) : local_open(spec, watcher, error);
+        spec->remote ? client_open(spec, error) : local_open(spec, watcher, error);
     if (backend)
         backend->name = xstrdup(backend_spec_name(spec));
     return backend;
@@ -79,4 +83,13 @@ char *backend_show_prompt(struct backend *backend, const struct request *request
                           const struct watcher *watcher, struct error *error)
 {
     return backend->ops->show_prompt(backend, request, watcher, error);
+}
+
+bool backend_next_words(struct backend *backend, const struct request *request,
+                        const struct watcher *watcher, struct words *words, struct error *error)
+{
+    *words = (struct words){0};
+    if (!backend->ops->next_words)
+        return fail(error, _("%s is a server, which keeps its scores to itself"), backend->name);
+    return backend->ops->next_words(backend, request, watcher, words, error);
 }

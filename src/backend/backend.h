@@ -7,6 +7,14 @@
 #define BUILTIN_MODEL "builtin"
 #define BUILTIN_FOLDER "model" /* among the shipped files */
 
+/* The protocols of servers, in the order that detection tries them. */
+enum api { API_MOCHIVA, API_OPENAI, API_ENDPOINT, API_COUNT };
+extern const char *const api_names[API_COUNT + 1]; /* up to a NULL */
+
+/* What `mochi serve` and our own client add to those protocols. */
+#define MOCHI_SERVER_HEADER "X-Mochi-Version"
+#define BARE_MESSAGES "bare_messages"
+
 /* Any string may be NULL. `remote` wins over `model`; with neither, it is the built-in model. */
 struct backend_spec {
     const char *model, *revision;
@@ -14,6 +22,8 @@ struct backend_spec {
     int context, threads;                /* zero for the default */
     double timeout;                      /* likewise */
     const char *tokenizer, *chat_format; /* in place of the model's own */
+    const char *address;                 /* if `remote` is the name of a saved server */
+    const char *api, *remote_model;      /* found out when left open */
 };
 
 enum finish { FINISH_STOP, FINISH_LENGTH, FINISH_CANCELLED, FINISH_ERROR };
@@ -33,10 +43,17 @@ struct abilities {
     size_t context;    /* zero if unknown */
 };
 
+/* What might come next in a reply, likeliest first. */
+enum { WORD_CHOICES = 8 };
+struct words {
+    struct strings texts;
+    double chances[WORD_CHOICES];
+};
+
 struct backend {
     const struct backend_ops *ops;
     char *name;
-    struct abilities abilities;
+    struct abilities abilities; /* a server's are only certain once it has replied */
 };
 
 struct backend_ops {
@@ -45,6 +62,9 @@ struct backend_ops {
     char *(*show_prompt)(struct backend *, const struct request *, const struct watcher *,
                          struct error *);
     void (*close)(struct backend *);
+    /* NULL where the scores are out of reach. */
+    bool (*next_words)(struct backend *, const struct request *, const struct watcher *,
+                       struct words *, struct error *);
 };
 
 /* Downloads the model first if it names a repository that is not in the cache. */
@@ -67,6 +87,6 @@ bool backend_generate(struct backend *backend, const struct request *request,
 char *backend_show_prompt(struct backend *backend, const struct request *request,
                           const struct watcher *watcher, struct error *error);
 
-struct backend *local_open(const struct backend_spec *spec, const struct watcher *watcher,
-                           struct error *error);
-struct backend *space_open(const struct backend_spec *spec, struct error *error);
+/* What could follow `request->begun`. The caller frees the texts. */
+bool backend_next_words(struct backend *backend, const struct request *request,
+                        const struct watcher *watcher, struct words *words, struct error *error);

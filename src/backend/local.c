@@ -1,22 +1,25 @@
-/* Replies from a model in this process. */
-#include "backend/backend.h"
+#include "backend/local.h"
+
 #include "base/i18n.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "engine/beams.h"
 #include "engine/prompt.h"
+#include "engine/ranking.h"
 #include "engine/sampler.h"
 #include "engine/speech.h"
 #include "hub/catalogue.h"
 #include "hub/hub.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { DEFAULT_CONTEXT = 4096 };
 
 struct local {
     struct backend backend;
-    struct model *model;
+    const struct model *model;
+    struct model *owned; /* the same, unless it is borrowed */
     struct session *session;
 };
 
@@ -119,11 +122,48 @@ static char *show_prompt(struct backend *backend, const struct request *request,
     return text;
 }
 
+static void list_words(const struct model *model, float *logits, bool continuing,
+                       struct words *words)
+{
+    size_t vocabulary = model->shape.vocabulary, count;
+    double highest = -INFINITY, total = 0;
+    for (size_t id = 0; id < vocabulary; id++)
+        highest = MAX(highest, logits[id]);
+    for (size_t id = 0; id < vocabulary; id++)
+        total += exp(logits[id] - highest);
+    /* Some spares, since part of a character cannot be offered. */
+    struct candidate *best = rank_ordinary(model, logits, 4 * WORD_CHOICES, &count);
+    for (size_t i = 0; i < count && words->texts.count < WORD_CHOICES; i++) {
+        char *text = detokenize((struct detokenizer){model->tokenizer, continuing}, &best[i].id, 1);
+        if (!*text || strstr(text, UTF8_REPLACEMENT) || speech_is_stop(model, best[i].id)) {
+            free(text);
+            continue;
+        }
+        words->chances[words->texts.count] = exp(best[i].score - highest) / total;
+        strings_add(&words->texts, text);
+    }
+    free(best);
+}
+
+static bool next_words(struct backend *backend, const struct request *request,
+                       const struct watcher *watcher, struct words *words, struct error *error)
+{
+    struct local *local = (struct local *)backend;
+    struct prompt prompt;
+    float *logits = prompt_build(&prompt, local->model, request, backend->abilities.context, error)
+                        ? session_sync(local->session, &prompt.tokens, watcher, error)
+                        : NULL;
+    if (logits)
+        list_words(local->model, logits, request->begun && *request->begun, words);
+    prompt_free(&prompt);
+    return logits != NULL;
+}
+
 static void close_local(struct backend *backend)
 {
     struct local *local = (struct local *)backend;
     session_free(local->session);
-    model_free(local->model);
+    model_free(local->owned);
     free(local);
 }
 
@@ -144,8 +184,8 @@ static char *locate(const char *name, const char *revision, const struct watcher
     return NULL;
 }
 
-static struct model *load(const struct backend_spec *spec, const struct watcher *watcher,
-                          struct error *error)
+struct model *local_load(const struct backend_spec *spec, const struct watcher *watcher,
+                         struct error *error)
 {
     const char *name = backend_spec_name(spec);
     char *path = same(name, BUILTIN_MODEL) ? shipped_path(BUILTIN_FOLDER)
@@ -164,15 +204,16 @@ static struct model *load(const struct backend_spec *spec, const struct watcher 
     return model;
 }
 
-struct backend *local_open(const struct backend_spec *spec, const struct watcher *watcher,
-                           struct error *error)
+size_t local_context(const struct model *model, const struct backend_spec *spec)
 {
-    static const struct backend_ops ops = {generate, show_prompt, close_local};
-    struct model *model = load(spec, watcher, error);
-    if (!model)
-        return NULL;
-    size_t context =
-        MIN(spec->context ? (size_t)spec->context : DEFAULT_CONTEXT, model->shape.positions);
+    return MIN(spec->context ? (size_t)spec->context : DEFAULT_CONTEXT, model->shape.positions);
+}
+
+struct backend *local_borrow(const struct model *model, const struct backend_spec *spec,
+                             struct error *error)
+{
+    static const struct backend_ops ops = {generate, show_prompt, close_local, next_words};
+    size_t context = local_context(model, spec);
     struct local *local = xcalloc(1, sizeof *local);
     local->backend.ops = &ops;
     local->backend.abilities =
@@ -185,4 +226,16 @@ struct backend *local_open(const struct backend_spec *spec, const struct watcher
         return &local->backend;
     close_local(&local->backend);
     return NULL;
+}
+
+struct backend *local_open(const struct backend_spec *spec, const struct watcher *watcher,
+                           struct error *error)
+{
+    struct model *model = local_load(spec, watcher, error);
+    struct backend *backend = model ? local_borrow(model, spec, error) : NULL;
+    if (backend)
+        ((struct local *)backend)->owned = model;
+    else
+        model_free(model);
+    return backend;
 }

@@ -1,7 +1,6 @@
 #include "backend/remote.h"
 
 #include "base/i18n.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "hub/account.h"
@@ -19,17 +18,19 @@ bool remote_init(struct remote *remote, const struct backend_spec *spec, struct 
         (struct remote){.timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_TIMEOUT,
                         .wake_timeout = spec->timeout > 0 ? spec->timeout : DEFAULT_WAKE_TIMEOUT};
     set_string(&remote->api_key, spec->api_key);
-    char *address =
-        xstrdup(spec->remote + (starts_with(spec->remote, SPACE_PAGE) ? strlen(SPACE_PAGE) : 0));
+    const char *given = spec->address ? spec->address : spec->remote;
+    char *address = xstrdup(given + (starts_with(given, SPACE_PAGE) ? strlen(SPACE_PAGE) : 0));
     while (ends_with(address, "/"))
         address[strlen(address) - 1] = '\0';
     *(hub_is_repo_id(address) ? &remote->space : &remote->url) = address;
     char *origin = remote->url ? url_origin(remote->url) : NULL;
     bool ok = remote->space || origin;
     free(origin);
-    return ok || fail_as(error, ERROR_USAGE,
-                         _("\"%s\" is neither an http:// or https:// address nor an owner/space"),
-                         spec->remote);
+    return ok ||
+           fail_as(
+               error, ERROR_USAGE,
+               _("\"%s\" is not an http:// or https:// address, an owner/space or a saved server"),
+               given);
 }
 
 void remote_free(struct remote *remote)
@@ -76,12 +77,18 @@ static bool is_html(const struct http_response *response)
     return type && strcasestr(type, "text/html");
 }
 
+const char *remote_complaint(const cJSON *body, const char *fallback)
+{
+    const char *nested =
+        json_string(json_get(body, "error"), "message", json_string(body, "message", fallback));
+    return json_string(body, "detail", json_string(body, "error", nested));
+}
+
 /* FastAPI lists each bad field; other servers give one sentence. */
 static void put_details(struct buf *out, const cJSON *body)
 {
     const cJSON *details = json_get(body, "detail"), *item;
-    const char *nested = json_string(json_get(body, "error"), "message", "");
-    buf_puts(out, json_string(body, "detail", json_string(body, "error", nested)));
+    buf_puts(out, remote_complaint(body, ""));
     cJSON_ArrayForEach (item, details) {
         const char *field = cJSON_GetStringValue(cJSON_GetArrayItem(json_get(item, "loc"), 1));
         buf_printf(out, "%s%s%s%s", out->length ? "; " : "", field ? field : "", field ? ": " : "",
@@ -96,19 +103,28 @@ static bool explain_refusal(const struct remote *remote, const struct http_respo
     if (status == 401 || status == 403)
         return fail(error, _("%s refused access (status %ld); set HF_TOKEN or --api-key"),
                     remote->url, status);
-    if (status == 404)
-        return fail(error,
-                    _("%s has no mochi server (status 404); check the address, or set "
-                      "HF_TOKEN if the Space is private"),
-                    remote->url);
     cJSON *body = json_parse(buf_text(&response->body), response->body.length, error);
     struct buf details = {0};
     put_details(&details, body);
-    fail(error, _("%s refused the request (status %ld)%s%s"), remote->url, status,
-         details.length ? ": " : "", buf_text(&details));
+    /* OpenAI-style servers also say 404 of a model that they lack. */
+    if ((status == 404 || status == 405 || status == 501) &&
+        !strcasestr(buf_text(&details), "model"))
+        fail_as(error, ERROR_NOT_FOUND,
+                _("%s has no server that mochi can talk to (status %ld); check the address and "
+                  "--api, or set HF_TOKEN if the Space is private"),
+                remote->url, status);
+    else
+        fail(error, _("%s refused the request (status %ld)%s%s"), remote->url, status,
+             details.length ? ": " : "", buf_text(&details));
     buf_free(&details);
     cJSON_Delete(body);
     return false;
+}
+
+/* A 429 that names no time may be a spent quota, which waiting does not mend. */
+static bool is_busy(const struct http_response *response)
+{
+    return response->status == 429 && http_header(response, "Retry-After");
 }
 
 /* False, with the reason, if waiting will not help. */
@@ -119,7 +135,7 @@ static bool may_wake(const struct remote *remote, const struct http_response *re
     const char *body = buf_text(&response->body);
     if (strcasestr(body, "space is paused") || strcasestr(body, "endpoint is paused"))
         return fail(error, _("%s is paused; only its owner can start it"), remote->url);
-    if (status / 100 != 2 && (status < 502 || status > 504))
+    if (status / 100 != 2 && !is_busy(response) && (status < 502 || status > 504))
         return explain_refusal(remote, response, error);
     char *stage = remote->space ? ask_hub(remote, "runtime", "stage", watcher) : NULL;
     bool hopeless = stage && (ends_with(stage, "_ERROR") || same(stage, "PAUSED") ||
@@ -140,10 +156,10 @@ static bool relay(void *context, const struct http_response *response, const cha
                   size_t length)
 {
     const struct relay *to = context;
-    return !is_html(response) && to->receive(to->context, bytes, length);
+    return !is_html(response) && to->receive(to->context, response, bytes, length);
 }
 
-static bool post_until_awake(const struct remote *remote, const struct http_request *request,
+static bool send_until_awake(const struct remote *remote, const struct http_request *request,
                              const struct watcher *watcher, struct error *error)
 {
     double give_up = steady_seconds() + remote->wake_timeout;
@@ -151,6 +167,7 @@ static bool post_until_awake(const struct remote *remote, const struct http_requ
         struct http_response response;
         bool ok = http_send(request, &response, watcher, error);
         bool answered = response.status / 100 == 2 && !is_html(&response);
+        bool busy = is_busy(&response);
         ok = ok && (answered || may_wake(remote, &response, watcher, error));
         http_response_free(&response);
         if (!ok || answered)
@@ -158,16 +175,18 @@ static bool post_until_awake(const struct remote *remote, const struct http_requ
         double left = give_up - steady_seconds();
         if (left <= 0)
             return fail_as(error, ERROR_UNREACHABLE,
-                           _("timed out: %s did not wake within %g seconds"), remote->url,
-                           remote->wake_timeout);
+                           busy ? _("timed out: %s stayed busy for %g seconds")
+                                : _("timed out: %s did not wake within %g seconds"),
+                           remote->url, remote->wake_timeout);
         if (tries == 0)
-            watcher_notice(watcher, _("waking the server; this can take a few minutes"));
+            watcher_notice(watcher, busy ? _("the server is busy; waiting for a turn")
+                                         : _("waking the server; this can take a few minutes"));
         if (!watcher_sleep(watcher, MIN(left, MIN(0.25 * (tries + 1), LONGEST_PAUSE)), error))
             return false;
     }
 }
 
-bool remote_post(struct remote *remote, const char *path, const char *json,
+bool remote_send(struct remote *remote, const char *path, const char *json,
                  remote_receiver *receive, void *context, const struct watcher *watcher,
                  struct error *error)
 {
@@ -177,7 +196,7 @@ bool remote_post(struct remote *remote, const char *path, const char *json,
         return false;
     if (!remote->url)
         remote->url = guess_host(remote->space);
-    char *url = xprintf("%s%s", remote->url, ends_with(remote->url, path) ? "" : path);
+    char *url = xprintf("%s%s", remote->url, path);
     char *key = remote->api_key ? xstrdup(remote->api_key) : hub_token_for(url);
     struct http_request request = {.url = url,
                                    .json = json,
@@ -185,7 +204,7 @@ bool remote_post(struct remote *remote, const char *path, const char *json,
                                    .timeout = remote->timeout,
                                    .receive = relay,
                                    .context = &(struct relay){receive, context}};
-    bool ok = post_until_awake(remote, &request, watcher, error);
+    bool ok = send_until_awake(remote, &request, watcher, error);
     free(key);
     free(url);
     return ok;

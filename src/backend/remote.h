@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "base/json.h"
 #include "net/http.h"
 
 struct remote {
@@ -16,9 +17,16 @@ bool remote_init(struct remote *remote, const struct backend_spec *spec, struct 
 void remote_free(struct remote *remote);
 
 /* Returning false ends the transfer. */
-typedef bool remote_receiver(void *context, const char *bytes, size_t length);
+typedef bool remote_receiver(void *context, const struct http_response *response, const char *bytes,
+                             size_t length);
 
-/* Posts JSON to a path, waits for a sleeping server, and streams the body of its success. */
-bool remote_post(struct remote *remote, const char *path, const char *json,
+/*
+ * Posts JSON to a path, or with none gets it; waits for a sleeping server; and streams the body of
+ * its success. Fails with ERROR_NOT_FOUND if the server has no such route.
+ */
+bool remote_send(struct remote *remote, const char *path, const char *json,
                  remote_receiver *receive, void *context, const struct watcher *watcher,
                  struct error *error);
+
+/* The sentence in a server's JSON error, wherever its kind of server puts it. */
+const char *remote_complaint(const cJSON *body, const char *fallback);

@@ -28,3 +28,4 @@ void cli_help(const struct cli_command *commands, const struct cli_command *comm
 cli_handler cli_say, cli_care, cli_pull, cli_models, cli_plain;
 cli_handler cli_new, cli_pets, cli_status, cli_rename, cli_delete, cli_personas;
 cli_handler cli_export, cli_import;
+cli_handler cli_serve, cli_tokens;

@@ -186,7 +186,7 @@ bool cli_plain(struct invocation *invocation, struct error *error)
     struct plain plain = {0};
     console_catch_signals();
     struct chat_listener listener = {print_notice, print_notice, NULL,
-                                     print_text,   print_end,    &plain};
+                                     print_text,   print_end,    .context = &plain};
     struct chat *chat = plain.chat = chat_new(&invocation->options, listener, error);
     if (!chat)
         return false;

@@ -57,11 +57,13 @@ struct backend_spec brain_spec(const struct brain *brain, const char *name, bool
     if (same(name, backend_spec_name(given)) && remote == (given->remote != NULL))
         return *given;
     /* The key and the revision belong to what they were given for. */
-    return (struct backend_spec){.model = remote ? NULL : name,
-                                 .remote = remote ? name : NULL,
-                                 .context = given->context,
-                                 .threads = given->threads,
-                                 .timeout = given->timeout};
+    struct backend_spec spec = {.model = remote ? NULL : name,
+                                .remote = remote ? name : NULL,
+                                .context = given->context,
+                                .threads = given->threads,
+                                .timeout = given->timeout};
+    options_resolve_server(brain->options, &spec);
+    return spec;
 }
 
 static void want_builtin(struct brain *brain)
@@ -168,6 +170,8 @@ struct event *brain_take(struct brain *brain, enum job_kind *job)
     if (event && event->kind == EVENT_DONE) {
         if (brain->job == JOB_OPEN)
             finish_opening(brain, event);
+        else
+            brain->abilities = event->abilities;
         brain->busy = false;
         open_wanted(brain);
     }

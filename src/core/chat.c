@@ -218,6 +218,8 @@ void chat_free(struct chat *chat)
     free(chat->queue);
     free(chat->prompt_wanted);
     free(chat->prompt);
+    free(chat->words_wanted);
+    strings_free(&chat->words.texts);
     free(chat->store_trouble);
     free(chat);
 }

@@ -15,6 +15,7 @@ struct chat_listener {
     void (*cared)(void *context, enum life_event event);
     void (*text)(void *context, const struct reply *reply, const char *text);
     void (*finished)(void *context, const struct reply *reply);
+    void (*unanswered)(void *context, const struct turn *turn); /* its server never answered */
     void *context;
 };
 
@@ -52,6 +53,8 @@ struct chat {
     struct comparison comparison;
     struct request *prompt_wanted;
     char *prompt; /* the answer to chat_ask_prompt(), once it is there */
+    struct request *words_wanted;
+    struct words words; /* the answer to chat_ask_words(); empty until it is there */
 };
 
 /* Opens the store and starts loading the model. With no pet yet, `has_pet` is false. */
@@ -92,6 +95,11 @@ void chat_compare(struct chat *chat, const char *message, int stat);
 void chat_end_comparison(struct chat *chat);
 /* Takes over the persona or slider value behind one answer, and keeps it in the transcript. */
 void chat_choose_compared(struct chat *chat, size_t index);
+
+/* Asks what could follow `begun` in a reply to the turn. */
+void chat_ask_words(struct chat *chat, const struct turn *turn, const char *begun);
+/* Makes another version of the turn's reply, which starts with `begun`. */
+void chat_go_on(struct chat *chat, struct turn *turn, const char *begun);
 
 /* For the files that make up the chat. */
 void chat_enqueue(struct chat *chat, struct turn *turn, struct reply *reply,

@@ -11,6 +11,70 @@
 #include <string.h>
 
 #define KEY_PREFIX "key."
+#define SERVER_PREFIX "server."
+
+static const char *keep(struct options *options, char *text)
+{
+    strings_add(&options->owned, text);
+    return text;
+}
+
+static struct saved_server *find_server(const struct options *options, const char *name)
+{
+    for (size_t i = 0; i < options->server_count; i++)
+        if (same_folded(options->servers[i].name, name))
+            return &options->servers[i];
+    return NULL;
+}
+
+/* The key is NAME for the address, or NAME.DETAIL. */
+static bool read_server(struct options *options, const char *key, const char *value,
+                        struct error *error)
+{
+    const char *name = keep(options, xstrndup(key, strcspn(key, "."))),
+               *detail = key + strlen(name);
+    if (!*name || is_blank(value))
+        return fail(error, _("a saved server is written as `server.NAME = ADDRESS`"));
+    struct saved_server *server = find_server(options, name);
+    if (!server && *detail)
+        return fail(error, _("`server.%s = ADDRESS` must come first"), name);
+    if (!server) {
+        server = PUSH(options->servers, options->server_count);
+        server->name = name;
+    }
+    if (same(detail, ".api")) {
+        struct options checked = {0};
+        bool ok = option_set(&checked, option_find("api"), value, FROM_CONFIG, error);
+        server->api = checked.backend.api;
+        return ok;
+    }
+    const char **field = !*detail                        ? &server->address
+                         : same(detail, ".model")        ? &server->model
+                         : same(detail, ".api-key")      ? &server->key
+                         : same(detail, ".key-variable") ? &server->key_variable
+                                                         : NULL;
+    if (field)
+        *field = keep(options, xstrdup(value));
+    return field ||
+           fail(error, _("a server has api, model, api-key and key-variable, but no \"%s\""),
+                detail + 1);
+}
+
+void options_resolve_server(const struct options *options, struct backend_spec *spec)
+{
+    const struct saved_server *server = spec->remote ? find_server(options, spec->remote) : NULL;
+    if (!server)
+        return;
+    spec->address = server->address;
+    if (!spec->api)
+        spec->api = server->api;
+    if (!spec->remote_model)
+        spec->remote_model = server->model;
+    if (!spec->api_key && server->key_variable)
+        spec->api_key = env_value(server->key_variable);
+    if (!spec->api_key)
+        spec->api_key = server->key;
+}
 
 static bool read_setting(void *context, const char *key, const char *value, struct error *error)
 {
@@ -24,6 +88,8 @@ static bool read_setting(void *context, const char *key, const char *value, stru
         strings_add(&options->bindings, xstrdup(value));
         return true;
     }
+    if (starts_with(key, SERVER_PREFIX))
+        return read_server(options, key + strlen(SERVER_PREFIX), value, error);
     bool negated = starts_with(key, "no-"), on;
     const struct option_row *row = option_find(key + (negated ? strlen("no-") : 0));
     if (!row || !(row->groups & SETTING_GROUPS) || (negated && row->type != OPTION_SWITCH)) {
@@ -73,7 +139,12 @@ bool options_load(struct options *options, const struct watcher *watcher, struct
     for (size_t i = 0; i < COUNT(of_model); i++)
         if (model > FROM_CONFIG && option_source(options, of_model[i]) == FROM_CONFIG)
             *of_model[i] = NULL;
-    if (remote > FROM_CONFIG && option_source(options, &spec->api_key) == FROM_CONFIG)
-        spec->api_key = NULL;
+    const char **of_server[] = {&spec->api_key, &spec->api, &spec->remote_model};
+    for (size_t i = 0; i < COUNT(of_server); i++)
+        if (remote > FROM_CONFIG && option_source(options, of_server[i]) == FROM_CONFIG)
+            *of_server[i] = NULL;
+    if (remote == FROM_FLAG && model == FROM_FLAG && !spec->remote_model)
+        spec->remote_model = spec->model;
+    options_resolve_server(options, spec);
     return true;
 }

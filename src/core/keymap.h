@@ -75,6 +75,7 @@ enum scope {
     X(MODELS, "models", CHAT, "f4", "/models", N_("models"))                                       \
     X(PETS, "pets", CHAT, "f5", "/pets", N_("pets"))                                               \
     X(PROMPT, "prompt", CHAT, "f6", "/prompt", N_("show the prompt"))                              \
+    X(WORDS, "words", CHAT, "f7", "/words", N_("pick the last reply's next word"))                 \
     X(FEED, "feed", CHAT, "f alt-1", "/feed", N_("feed"))                                          \
     X(PLAY, "play", CHAT, "p alt-2", "/play", N_("play"))                                          \
     X(HUG, "hug", CHAT, "h alt-3", "/hug", N_("hug"))                                              \

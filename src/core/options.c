@@ -50,11 +50,15 @@ const struct option_row option_table[] = {
     {"threads", GROUP_MODEL, INTEGER(backend.threads, 1, 256, 1),
      .help = N_("threads for the model")},
     {"remote", GROUP_MODEL, TEXT(backend.remote, "URL"),
-     .help = N_("a server's address, or owner/space")},
-    {"api-key", GROUP_MODEL, TEXT(backend.api_key, "KEY"), .help = N_("the key for that server"),
-     .variable = "MOCHI_API_KEY"},
+     .help = N_("a server's address or saved name, or owner/space")},
+    {"api", GROUP_MODEL, TEXT(backend.api, "API"), .choices = api_names,
+     .help = N_("mochiva, openai or endpoint; detected if left out")},
+    {"remote-model", GROUP_MODEL, TEXT(backend.remote_model, "NAME"),
+     .help = N_("the model to ask an OpenAI-style server for")},
+    {"api-key", GROUP_MODEL, TEXT(backend.api_key, "KEY"),
+     .help = N_("the key for that server, or for this one"), .variable = "MOCHI_API_KEY"},
     {"timeout", GROUP_MODEL, NUMBER(backend.timeout, 0.01, 86400, 1),
-     .help = N_("seconds to wait for a silent server")},
+     .help = N_("seconds to wait for a silent server or a slow client")},
 
     {"temperature", GROUP_SAMPLING, NUMBER(sampling.temperature, 0, 2, 0.05),
      .help = N_("randomness; 0 is greedy")},
@@ -70,6 +74,17 @@ const struct option_row option_table[] = {
      .help = N_("above 1, search for the likeliest reply")},
     {"seed", GROUP_SAMPLING, OPTION_SEED, AT(sampling.seed), "N",
      .help = N_("makes replies repeatable")},
+
+    {"host", GROUP_SERVE, TEXT(serving.host, "ADDRESS"),
+     .help = N_("where to listen; 127.0.0.1 by default")},
+    {"port", GROUP_SERVE, INTEGER(serving.port, 0, 65535, 1),
+     .help = N_("7860 by default; 0 takes a free one")},
+    {"parallel", GROUP_SERVE, INTEGER(serving.parallel, 1, 64, 1),
+     .help = N_("replies made at once")},
+    {"queue", GROUP_SERVE, INTEGER(serving.queue, 0, 4096, 1),
+     .help = N_("requests that may wait their turn")},
+    {"connections", GROUP_SERVE, INTEGER(serving.connections, 1, 4096, 1),
+     .help = N_("clients served at once")},
 
     {"json", GROUP_JSON, SWITCH(json), .help = N_("print JSON")},
     {"show-prompt", GROUP_SAY, SWITCH(show_prompt), .help = N_("print the prompt and stop")},
@@ -108,6 +123,7 @@ void options_init(struct options *options)
         .animation = true,
         .mouse = true,
         .theme = themes[0],
+        .serving = {"127.0.0.1", .port = 7860, .parallel = 1, .queue = 64, .connections = 256},
     };
     memcpy(options->mood.stats, stat_defaults, sizeof stat_defaults);
     /* Small enough to survive JSON, where numbers are doubles. */
@@ -117,6 +133,7 @@ void options_init(struct options *options)
 
 void options_free(struct options *options)
 {
+    free(options->servers);
     strings_free(&options->bindings);
     strings_free(&options->owned);
 }

@@ -7,6 +7,17 @@
 enum source { FROM_DEFAULT, FROM_CONFIG, FROM_ENVIRONMENT, FROM_FLAG };
 enum { OPTION_LIMIT = 64 };
 
+/* How `mochi serve` listens, and how much it takes on. */
+struct serving {
+    const char *host;
+    int port, parallel, queue, connections;
+};
+
+/* From the config file. Any string but the name may be NULL. */
+struct saved_server {
+    const char *name, *address, *api, *model, *key, *key_variable;
+};
+
 struct options {
     const char *pet, *persona;
     struct mood mood; /* with no time of day, it follows the clock */
@@ -16,7 +27,10 @@ struct options {
     const char *format, *name;
     bool plain, history, animation, mouse;
     const char *theme, *config;
+    struct serving serving;
 
+    struct saved_server *servers;
+    size_t server_count;
     struct strings bindings; /* from the config: an action, its keys, an action... */
     enum source sources[OPTION_LIMIT];
     struct strings owned;
@@ -40,11 +54,12 @@ enum option_group {
     GROUP_DELETE = 1 << 11,
     GROUP_PET = 1 << 12,
     GROUP_PERSONA = 1 << 13,
+    GROUP_SERVE = 1 << 14,
 };
 /* The groups that the config file may set. */
 #define SETTING_GROUPS                                                                             \
     (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_SCREEN |        \
-     GROUP_HISTORY)
+     GROUP_HISTORY | GROUP_SERVE)
 
 struct option_row {
     const char *name;
@@ -78,3 +93,5 @@ void options_withdraw(struct options *options, const void *field);
 
 /* Fills in what the flags left open. Wrong lines of the config file go to the watcher. */
 bool options_load(struct options *options, const struct watcher *watcher, struct error *error);
+/* If the spec's `remote` names a saved server, fills in what the spec leaves open. */
+void options_resolve_server(const struct options *options, struct backend_spec *spec);

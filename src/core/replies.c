@@ -50,6 +50,9 @@ static void start_next(struct chat *chat)
     if (chat->prompt_wanted) {
         brain_start(brain, JOB_SHOW_PROMPT, chat->prompt_wanted);
         chat->prompt_wanted = NULL;
+    } else if (chat->words_wanted) {
+        brain_start(brain, JOB_NEXT_WORDS, chat->words_wanted);
+        chat->words_wanted = NULL;
     } else if (chat->queue_count) {
         struct pending *next = &chat->queue[0];
         struct request *request = next->request ? next->request : request_for(chat, next->turn);
@@ -112,6 +115,43 @@ void chat_ask_prompt(struct chat *chat, const char *message)
     start_next(chat);
 }
 
+static struct request *request_from(const struct chat *chat, const struct turn *turn,
+                                    const char *begun)
+{
+    struct request *plain = request_for(chat, turn);
+    plain->begun = begun;
+    struct request *request = request_copy(plain);
+    free(plain);
+    return request;
+}
+
+void chat_ask_words(struct chat *chat, const struct turn *turn, const char *begun)
+{
+    free(chat->words_wanted);
+    chat->words_wanted = request_from(chat, turn, begun);
+    strings_free(&chat->words.texts);
+    start_next(chat);
+}
+
+void chat_go_on(struct chat *chat, struct turn *turn, const char *begun)
+{
+    struct reply *reply = reply_new();
+    buf_puts(&reply->text, begun);
+    chat_abandon(chat, turn);
+    chat_enqueue(chat, turn, reply, request_from(chat, turn, begun));
+}
+
+static void follow_words(struct chat *chat, struct event *event)
+{
+    if (!event->ok) {
+        chat_hint(chat, "%s", event->error.message);
+    } else if (!chat->words_wanted) { /* else they answer an earlier question */
+        strings_free(&chat->words.texts);
+        chat->words = event->words;
+        event->words = (struct words){0};
+    }
+}
+
 static void follow_reply(struct chat *chat, const struct event *event)
 {
     struct pending *running = &chat->queue[0];
@@ -122,11 +162,16 @@ static void follow_reply(struct chat *chat, const struct event *event)
     if (event->kind != EVENT_DONE)
         return;
     bool wanted = running->reply != NULL;
+    bool unanswered = wanted && !event->ok && event->error.kind == ERROR_UNREACHABLE &&
+                      !running->reply->text.length;
+    const struct turn *turn = running->turn;
     finish_reply(chat, running, event->outcome.finish);
     remove_pending(chat, 0);
     chat->generating = false;
     if (wanted && !event->ok)
         chat_notice(chat, "%s", event->error.message);
+    if (unanswered)
+        TELL(chat, unanswered, turn);
     if (wanted && event->ok)
         chat->outcome = event->outcome;
     if (event->outcome.dropped_turns && !chat->told_of_dropping) {
@@ -166,6 +211,8 @@ bool chat_pump(struct chat *chat)
             follow_reply(chat, event);
         else if (job == JOB_SHOW_PROMPT)
             set_string(&chat->prompt, event->ok ? event->text : event->error.message);
+        else if (job == JOB_NEXT_WORDS)
+            follow_words(chat, event);
         else if (job == JOB_OPEN && event->ok)
             follow_opening(chat);
         start_next(chat);

@@ -61,7 +61,6 @@ static void run_job(struct worker *worker)
         if (opened) {
             backend_close(worker->backend);
             worker->backend = opened;
-            done.abilities = opened->abilities;
             done.ok = true;
         }
     } else if (worker->kind == JOB_PULL) {
@@ -69,9 +68,14 @@ static void run_job(struct worker *worker)
     } else if (worker->kind == JOB_GENERATE) {
         done.ok = backend_generate(worker->backend, worker->request, &watcher, &done.outcome,
                                    &done.error);
+    } else if (worker->kind == JOB_NEXT_WORDS) {
+        done.ok = backend_next_words(worker->backend, worker->request, &watcher, &done.words,
+                                     &done.error);
     } else {
         done.text = backend_show_prompt(worker->backend, worker->request, &watcher, &done.error);
     }
+    if (worker->backend)
+        done.abilities = worker->backend->abilities;
     done.ok |= done.text != NULL;
     post(worker, done);
 }
@@ -141,8 +145,10 @@ struct event *worker_take(struct worker *worker)
 
 void event_free(struct event *event)
 {
-    if (event)
-        free(event->text);
+    if (!event)
+        return;
+    free(event->text);
+    strings_free(&event->words.texts);
     free(event);
 }
 

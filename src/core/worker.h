@@ -3,7 +3,7 @@
 
 #include "backend/backend.h"
 
-enum job_kind { JOB_OPEN, JOB_PULL, JOB_GENERATE, JOB_SHOW_PROMPT };
+enum job_kind { JOB_OPEN, JOB_PULL, JOB_GENERATE, JOB_SHOW_PROMPT, JOB_NEXT_WORDS };
 
 enum event_kind { EVENT_TEXT, EVENT_NOTICE, EVENT_PROGRESS, EVENT_DONE };
 
@@ -15,6 +15,7 @@ struct event {
     struct error error;
     struct outcome outcome;
     struct abilities abilities;
+    struct words words;
     struct event *next;
 };
 

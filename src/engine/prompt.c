@@ -18,6 +18,8 @@ struct writer {
 /* Writes someone's words between two pieces of the template. */
 static void put(struct writer *writer, const char *before, const char *words, const char *after)
 {
+    if (!words)
+        return;
     buf_puts(&writer->text, before);
     if (writer->tokenizer)
         tokenizer_put_literal(writer->tokenizer, &writer->text, words);
@@ -86,14 +88,10 @@ static char *chat_latest(const struct request *request)
         stat_phrase(BOND, mood->stats[BOND]), mood->time_of_day, mood->tone, request->message);
 }
 
-struct messages {
-    struct message *items;
-    size_t count;
-};
-
 static void add(struct messages *messages, enum speaker speaker, const char *text)
 {
-    *PUSH(messages->items, messages->count) = (struct message){speaker, text};
+    if (text)
+        *PUSH(messages->items, messages->count) = (struct message){speaker, xstrdup(text)};
 }
 
 static void add_exchanges(struct messages *messages, const struct exchange *turns, size_t count)
@@ -104,20 +102,48 @@ static void add_exchanges(struct messages *messages, const struct exchange *turn
     }
 }
 
-static void write_chat(struct buf *out, const struct model *model, const struct request *request)
+/* Takes ownership of `system` and `latest`, either of which may be NULL. */
+static struct messages list_messages(char *system, const struct request *request, bool examples,
+                                     char *latest)
 {
-    bool story = model->template.format == CHAT_STORY;
-    char *system = story ? story_opening(request) : chat_system(request);
-    char *latest = story ? xstrdup(request->message) : chat_latest(request);
     struct messages messages = {0};
     add(&messages, SPEAKER_SYSTEM, system);
-    add_exchanges(&messages, request->examples, story ? 0 : request->example_count);
+    add_exchanges(&messages, request->examples, examples ? request->example_count : 0);
     add_exchanges(&messages, request->history, request->history_count);
     add(&messages, SPEAKER_USER, latest);
-    template_write(&model->template, model->tokenizer, messages.items, messages.count, out);
-    free(messages.items);
     free(system);
     free(latest);
+    return messages;
+}
+
+struct messages prompt_messages(const struct request *request)
+{
+    if (!request->verbatim)
+        return list_messages(chat_system(request), request, true, chat_latest(request));
+    /* A conversation may end on the assistant's turn. */
+    bool has_latest = *request->message || !request->history_count;
+    return list_messages(request->about ? xstrdup(request->about) : NULL, request, false,
+                         has_latest ? xstrdup(request->message) : NULL);
+}
+
+void messages_free(struct messages *messages)
+{
+    for (size_t i = 0; i < messages->count; i++)
+        free((void *)messages->items[i].text);
+    free(messages->items);
+}
+
+static void write_chat(struct buf *out, const struct model *model, struct request request)
+{
+    const struct template *template = &model->template;
+    if (request.verbatim && !request.about && *template->default_system)
+        request.about = template->default_system;
+    struct messages messages =
+        template->format == CHAT_STORY && !request.verbatim
+            ? list_messages(story_opening(&request), &request, false, xstrdup(request.message))
+            : prompt_messages(&request);
+    template_write(template, model->tokenizer, messages.items, messages.count, out);
+    messages_free(&messages);
 }
 
 static struct request single_turn(struct request request)
@@ -165,7 +191,8 @@ static size_t build(struct prompt *prompt, const struct model *model, struct req
     else if (model->template.format == CHAT_MOCHIVA)
         write_mochiva(&writer, &request);
     else
-        write_chat(&writer.text, model, &request);
+        write_chat(&writer.text, model, request);
+    put(&writer, "", request.begun, "");
 
     prompt->tokens.count = 0;
     prompt_encode(model, buf_text(&writer.text), request.raw, &prompt->tokens);

@@ -19,6 +19,10 @@ void prompt_free(struct prompt *prompt);
 /* Appends the tokens of a framed or raw text, after BOS where the model expects it. */
 void prompt_encode(const struct model *model, const char *text, bool raw, struct ids *tokens);
 
+/* What a chat model is told, before any template frames it. The list owns its texts. */
+struct messages prompt_messages(const struct request *request);
+void messages_free(struct messages *messages);
+
 /* The one-turn prompt that a Space builds from this request. */
 char *prompt_for_space(const struct request *request);
 

@@ -21,9 +21,9 @@ static const char *pack(struct packer *packer, const char *text)
 
 static void pack_request(struct packer *packer, struct request *copy, struct exchange *exchanges)
 {
-    const char **strings[] = {&copy->persona,         &copy->style,   &copy->about,
-                              &copy->pet_name,        &copy->message, &copy->mood.tone,
-                              &copy->mood.time_of_day};
+    const char **strings[] = {&copy->persona,          &copy->style,   &copy->about,
+                              &copy->pet_name,         &copy->message, &copy->mood.tone,
+                              &copy->mood.time_of_day, &copy->begun};
     for (size_t i = 0; i < COUNT(strings); i++)
         *strings[i] = pack(packer, *strings[i]);
     size_t examples = copy->example_count;

@@ -13,6 +13,7 @@ struct sampling {
     int beams; /* above 1, a search takes the place of sampling */
 };
 
+/* A server's clients need not take turns, so either half may be NULL. */
 struct exchange {
     const char *message, *reply;
 };
@@ -24,7 +25,9 @@ struct request {
     const struct exchange *examples, *history;
     size_t example_count, history_count;
     const char *message;
-    bool raw; /* continue the message, with no persona or framing */
+    const char *begun; /* the start of the reply, to go on from; may be NULL */
+    bool raw;          /* continue the message, with no persona or framing */
+    bool verbatim;     /* a chat model gets no persona or mood, and `about` as its system message */
     struct mood mood;
     struct sampling sampling;
 };

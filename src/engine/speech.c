@@ -20,7 +20,9 @@ struct speech speech_start(const struct model *model, const struct request *requ
         .may_think = framed && !mochiva,
         .trims = framed && template->trims_reply,
     };
-    speech.drops_space = speech.trims;
+    speech.started = request->begun && *request->begun;
+    speech.detokenizer.continuing |= speech.started;
+    speech.drops_space = speech.trims && !speech.started;
     speech.thoughts.stops = speech.may_think ? thought_tags[0] : no_stops;
     for (size_t i = 0; i < COUNT(thought_tags); i++)
         speech.thought_tokens[i] = tokenizer_id(model->tokenizer, thought_tags[i][0], NO_TOKEN);

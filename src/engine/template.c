@@ -12,6 +12,8 @@
 const char *const chat_format_names[] = {"chatml", "llama3", "zephyr",  "llama2", "mistral",
                                          "bytes",  "story",  "mochiva", NULL};
 
+const char *const speaker_names[] = {"system", "user", "assistant", NULL};
+
 static const struct template templates[CHAT_UNKNOWN + 1] = {
     [CHAT_CHATML] = {.turns = {{CHATML("system"), "<|im_end|>\n"},
                                {CHATML("user"), "<|im_end|>\n"},
@@ -113,6 +115,18 @@ static void vary_mistral(struct template *template, const char *jinja)
     }
 }
 
+/* SmolLM and Qwen spell theirs out as one literal. */
+static void find_default_system(struct template *template, const char *jinja)
+{
+    const char *text = strstr(jinja, "<|im_start|>system\\nYou are");
+    if (!text)
+        return;
+    text = strstr(text, "You are");
+    size_t length = strcspn(text, "<\\{");
+    if (starts_with(text + length, "<|im_end|>") && length < sizeof template->default_system)
+        memcpy(template->default_system, text, length);
+}
+
 struct template template_recognise(const char *jinja)
 {
     char *text = evened(jinja);
@@ -123,6 +137,8 @@ struct template template_recognise(const char *jinja)
         template.reply = CHATML("assistant") "<think>\n\n</think>\n\n";
     if (template.format == CHAT_LLAMA3 && strstr(text, "Cutting Knowledge Date"))
         template.date = strstr(text, "strftime_now") ? DATE_TODAY : DATE_FIXED;
+    if (template.format == CHAT_CHATML)
+        find_default_system(&template, text);
     if (template.format == CHAT_LLAMA2)
         vary_llama2(&template, text);
     if (template.format == CHAT_MISTRAL)

@@ -21,9 +21,17 @@ extern const char *const chat_format_names[CHAT_UNKNOWN + 1];
 
 enum speaker { SPEAKER_SYSTEM, SPEAKER_USER, SPEAKER_ASSISTANT, SPEAKER_COUNT };
 
+/* The roles of chat protocols, up to a NULL. */
+extern const char *const speaker_names[SPEAKER_COUNT + 1];
+
 struct message {
     enum speaker speaker;
     const char *text;
+};
+
+struct messages {
+    struct message *items;
+    size_t count;
 };
 
 struct framing {
@@ -43,6 +51,7 @@ struct template
     const char *eos;     /* how the model spells the "</s>" of a framing; may be NULL */
     enum { SYSTEM_OWN_TURN, SYSTEM_IN_FIRST, SYSTEM_IN_LAST } system; /* of the user's turns */
     enum { DATE_NONE, DATE_FIXED, DATE_TODAY } date;                  /* in the system turn */
+    char default_system[256]; /* for a conversation that brings none; may be empty */
 };
 
 /* A format in its most common form. */

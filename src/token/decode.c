@@ -77,7 +77,7 @@ void detokenizer_feed(struct detokenizer *detokenizer, int32_t id, struct buf *o
     const struct tokenizer *tokenizer = detokenizer->tokenizer;
     const struct decoding *decoding = &tokenizer->decoding;
     if ((size_t)id >= tokenizer->token_count || !tokenizer->tokens[id].text ||
-        tokenizer->tokens[id].special)
+        (tokenizer->tokens[id].special && !detokenizer->spells_special))
         return;
     if (decoding->spaces_between && detokenizer->continuing)
         buf_putc(out, ' ');
@@ -93,4 +93,13 @@ void detokenizer_feed(struct detokenizer *detokenizer, int32_t id, struct buf *o
 void detokenizer_end(struct detokenizer *detokenizer, struct buf *out)
 {
     utf8_stream_end(&detokenizer->utf8, out);
+}
+
+char *detokenize(struct detokenizer detokenizer, const int32_t *ids, size_t count)
+{
+    struct buf text = {0};
+    for (size_t i = 0; i < count; i++)
+        detokenizer_feed(&detokenizer, ids[i], &text);
+    detokenizer_end(&detokenizer, &text);
+    return buf_take(&text);
 }

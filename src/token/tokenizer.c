@@ -125,6 +125,23 @@ const char *tokenizer_text(const struct tokenizer *tokenizer, int32_t id)
     return (size_t)id < tokenizer->token_count ? tokenizer->tokens[id].text : NULL;
 }
 
+bool tokenizer_is_special(const struct tokenizer *tokenizer, int32_t id)
+{
+    return (size_t)id < tokenizer->token_count && tokenizer->tokens[id].special;
+}
+
+void tokenizer_describe(const struct tokenizer *tokenizer, struct buf *out)
+{
+    const struct bpe *bpe = &tokenizer->bpe;
+    for (size_t id = 0; id < tokenizer->token_count; id++) {
+        const struct token *token = &tokenizer->tokens[id];
+        buf_printf(out, "%d%s%c", token->special, token->text ? token->text : "", 0);
+    }
+    buf_add(out, buf_text(&bpe->pairs.keys), bpe->pairs.keys.length);
+    for (size_t i = 0; i < bpe->merge_count; i++)
+        buf_add(out, &bpe->merges[i], sizeof *bpe->merges);
+}
+
 bool tokenizer_adds_bos(const struct tokenizer *tokenizer)
 {
     return tokenizer->adds_bos;

@@ -28,6 +28,10 @@ size_t tokenizer_size(const struct tokenizer *tokenizer);
 int32_t tokenizer_id(const struct tokenizer *tokenizer, const char *token, int32_t fallback);
 /* The token as the vocabulary spells it, or NULL. */
 const char *tokenizer_text(const struct tokenizer *tokenizer, int32_t id);
+/* Whether it is a control token. */
+bool tokenizer_is_special(const struct tokenizer *tokenizer, int32_t id);
+/* Appends bytes that tell this vocabulary and its merges from any other, for hashing. */
+void tokenizer_describe(const struct tokenizer *tokenizer, struct buf *out);
 /* Whether the tokenizer's own settings put BOS before a plain text. */
 bool tokenizer_adds_bos(const struct tokenizer *tokenizer);
 
@@ -46,9 +50,12 @@ void tokenizer_put_literal(const struct tokenizer *tokenizer, struct buf *prompt
 /* Decodes ids one by one into whole characters, skipping control tokens. Set `tokenizer` only. */
 struct detokenizer {
     const struct tokenizer *tokenizer;
-    bool continuing; /* set it to keep a leading space, as in the middle of a text */
+    bool continuing;     /* set it to keep a leading space, as in the middle of a text */
+    bool spells_special; /* set it to have control tokens written out */
     struct utf8_stream utf8;
 };
 
 void detokenizer_feed(struct detokenizer *detokenizer, int32_t id, struct buf *out);
 void detokenizer_end(struct detokenizer *detokenizer, struct buf *out);
+/* A new string: all the ids, through a detokenizer set up like this one. */
+char *detokenize(struct detokenizer detokenizer, const int32_t *ids, size_t count);

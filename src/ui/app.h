@@ -113,6 +113,9 @@ void show_personas_at(struct app *app, const char *name);
 /* Takes over the persona. If `replaces`, saving writes over the one of that name. */
 void show_persona_form(struct app *app, struct persona *persona, bool replaces);
 void show_models(struct app *app);
+/* After a server failed to answer the turn. */
+void offer_builtin(struct app *app, const struct turn *turn);
+bool show_words(struct app *app, struct error *error);
 void show_pets(struct app *app);
 void show_comparison(struct app *app);
 void show_help(struct app *app);

@@ -27,6 +27,18 @@ size_t choice_first_shown(size_t chosen, size_t room)
     return chosen < MAX(room, 1) ? 0 : chosen + 1 - MAX(room, 1);
 }
 
+void choice_click(struct app *app, struct rect rows, struct mouse event, size_t *chosen,
+                  size_t count)
+{
+    size_t index = choice_first_shown(*chosen, (size_t)rows.height) + (size_t)(event.y - rows.y);
+    if (!rect_has(rows, event.x, event.y) || index >= count)
+        return;
+    if (index == *chosen)
+        app->view->act(app, ACTION_ACCEPT);
+    else
+        *chosen = index;
+}
+
 void choice_draw_row(struct rect row, bool chosen, struct style style, const char *name,
                      int name_width, const char *description)
 {

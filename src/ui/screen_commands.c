@@ -46,6 +46,11 @@ COMMAND(run_prompt)
     return true;
 }
 
+COMMAND(run_words)
+{
+    return show_words(app_of(chat), error);
+}
+
 COMMAND(run_search)
 {
     struct app *app = app_of(chat);
@@ -108,6 +113,8 @@ const struct command screen_commands[] = {
     {"compare", "[SLIDER] [TEXT]", N_("one message across the personas, or along a slider"),
      run_compare, .completion = COMPLETE_STAT},
     {"prompt", "[TEXT]", N_("show the exact prompt"), .run = run_prompt},
+    {"words", NULL, N_("the likeliest next words at any point of the last reply"),
+     .run = run_words},
     {"search", "[TEXT]", N_("search the chat"), .run = run_search},
     {"edit", NULL, N_("edit your last message"), .run = run_edit},
     {"copy", NULL, N_("copy the last reply"), .run = run_copy},

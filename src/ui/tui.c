@@ -61,6 +61,11 @@ static void on_text(void *context, const struct reply *reply, const char *text)
     app->activity_until = MIN(until, app->now + 1.5);
 }
 
+static void on_unanswered(void *app, const struct turn *turn)
+{
+    offer_builtin(app, turn);
+}
+
 static void type_text(struct app *app, const char *text)
 {
     if (top_view(app)->type)
@@ -242,9 +247,10 @@ bool tui_run(struct options *options, const struct strings *warnings, struct err
 {
     struct app app = {options, .now = steady_seconds(), .last_input = steady_seconds()};
     keymap_init(&app.keymap, &options->bindings);
-    app.chat = chat_new(
-        options, (struct chat_listener){on_notice, on_hint, on_cared, on_text, .context = &app},
-        error);
+    app.chat = chat_new(options,
+                        (struct chat_listener){on_notice, on_hint, on_cared, on_text,
+                                               .unanswered = on_unanswered, .context = &app},
+                        error);
     bool ok = app.chat && terminal_start(options->mouse, error);
     if (ok) {
         theme_start(options->theme);

@@ -91,15 +91,7 @@ static void act(struct app *app, enum action action)
 static void mouse(struct app *app, struct rect rect, struct mouse event)
 {
     struct menu *menu = app->view_state;
-    struct rect rows = rows_rect(menu, rect);
-    size_t index =
-        choice_first_shown(menu->chosen, (size_t)rows.height) + (size_t)(event.y - rows.y);
-    if (!rect_has(rows, event.x, event.y) || index >= menu->count)
-        return;
-    if (index == menu->chosen)
-        act(app, ACTION_ACCEPT);
-    else
-        menu->chosen = index;
+    choice_click(app, rows_rect(menu, rect), event, &menu->chosen, menu->count);
 }
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
@@ -161,6 +153,9 @@ void show_models(struct app *app)
     add_model(menu, brain, SUGGESTED_MODEL, false, _("a 270 MB download; any style"));
     add_model(menu, brain, backend_spec_name(given), given->remote,
               given->remote ? _("a server") : _("given at the start"));
+    for (size_t i = 0; i < app->options->server_count; i++)
+        add_model(menu, brain, app->options->servers[i].name, true,
+                  app->options->servers[i].address);
     if (brain->name)
         add_model(menu, brain, brain->name, brain->abilities.remote, "");
     add(menu, _("another model"), _("a path, or owner/name"), xstrdup("/model "));
@@ -168,6 +163,23 @@ void show_models(struct app *app)
     if (brain->downloader)
         add(menu, _("stop the download"), _("it can resume later"), xstrdup("/cancel"));
     strings_free(&cached);
+}
+
+void offer_builtin(struct app *app, const struct turn *turn)
+{
+    /* A menu must not take the keys from someone who is using them. */
+    if (app->view || app->searching || app->composer.editor.text.length || app->chat->queue_count ||
+        turn->kind != TURN_TALK) {
+        app_toast(app, _("`/model builtin` switches to the built-in model; /retry asks again."));
+        return;
+    }
+    char *draft = xprintf("%s%s", is_command(turn->message) ? "/" : "", turn->message);
+    composer_set(app, draft);
+    free(draft);
+    struct menu *menu = show_menu(app, _("the server does not answer"));
+    add(menu, _("use the built-in model"), _("your message is back in the draft"),
+        xstrdup("/model " BUILTIN_MODEL));
+    add(menu, _("keep this server"), _("send it again when you like"), xstrdup(""));
 }
 
 void show_pets(struct app *app)

@@ -1,0 +1,187 @@
+#include "backend/client.h"
+
+#include "backend/protocol.h"
+#include "backend/remote.h"
+#include "base/i18n.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct protocol *const protocols[API_COUNT] = {&space_protocol, &openai_protocol,
+                                                            &endpoint_protocol};
+
+struct client {
+    struct backend backend;
+    struct remote remote;
+    enum api api; /* a guess, until `certain` */
+    bool certain, told_of_beams;
+    const char *openai_root; /* between the address and OpenAI's paths */
+    char *model;
+};
+
+struct attempt {
+    struct inflow inflow;
+    bool probing; /* the Space's route, on a server that may have a better one */
+    bool is_ours;
+};
+
+static bool take_reply(void *context, const struct http_response *response, const char *bytes,
+                       size_t length)
+{
+    struct attempt *attempt = context;
+    attempt->is_ours = attempt->probing && http_header(response, MOCHI_SERVER_HEADER);
+    return !attempt->is_ours && inflow_feed(&attempt->inflow, bytes, length);
+}
+
+static bool take_list(void *list, const struct http_response *response, const char *bytes,
+                      size_t length)
+{
+    (void)response;
+    buf_add(list, bytes, length);
+    return ((struct buf *)list)->length <= SSE_EVENT_LIMIT;
+}
+
+/* Takes the first that the server lists. One that lists none may still answer. */
+static bool find_model(struct client *client, const struct watcher *watcher, struct error *error)
+{
+    char *path = xprintf("%s/models", client->openai_root);
+    struct buf text = {0};
+    bool ok = remote_send(&client->remote, path, NULL, take_list, &text, watcher, error) ||
+              (error->kind != ERROR_UNREACHABLE && error->kind != ERROR_CANCELLED);
+    cJSON *list = json_parse(buf_text(&text), text.length, &(struct error){0});
+    set_string(&client->model,
+               json_string(cJSON_GetArrayItem(json_get(list, "data"), 0), "id", NULL));
+    cJSON_Delete(list);
+    buf_free(&text);
+    free(path);
+    return ok;
+}
+
+/* Fails with ERROR_NOT_FOUND if the next protocol is worth a try. */
+static bool ask(struct client *client, const struct request *request, const struct watcher *watcher,
+                struct outcome *outcome, struct error *error)
+{
+    const struct protocol *protocol = protocols[client->api];
+    bool openai = client->api == API_OPENAI;
+    if (openai && !client->model && !find_model(client, watcher, error))
+        return false;
+    cJSON *body = protocol->body(request);
+    if (openai)
+        cJSON_AddStringToObject(body, "model", client->model ? client->model : "default");
+    char *json = json_print(body, false),
+         *path = xprintf("%s%s", openai ? client->openai_root : "", protocol->path);
+    struct attempt attempt = {.probing = !client->certain && client->api == API_MOCHIVA};
+    inflow_start(&attempt.inflow, protocol, watcher, outcome, error);
+    bool ok = remote_send(&client->remote, path, json, take_reply, &attempt, watcher, error);
+    /* `mochi serve` has the Space's route too, but takes history only on the others. */
+    if (ok && attempt.is_ours)
+        ok = fail_as(error, ERROR_NOT_FOUND, "%s", client->remote.url);
+    client->certain |= attempt.inflow.form != FORM_UNKNOWN;
+    free(path);
+    free(json);
+    cJSON_Delete(body);
+    return inflow_end(&attempt.inflow, ok);
+}
+
+static bool detect_and_ask(struct client *client, const struct request *request,
+                           const struct watcher *watcher, struct outcome *outcome,
+                           struct error *error)
+{
+    bool ok;
+    while (!(ok = ask(client, request, watcher, outcome, error)) && !client->certain &&
+           error->kind == ERROR_NOT_FOUND && client->api + 1 < API_COUNT)
+        client->api++;
+    if (client->certain)
+        client->backend.abilities = protocols[client->api]->abilities;
+    else
+        client->api = API_MOCHIVA;
+    return ok;
+}
+
+static bool refuse_raw(const struct request *request, struct error *error)
+{
+    return !request->raw || fail_as(error, ERROR_USAGE, _("a server cannot continue raw text"));
+}
+
+static bool generate(struct backend *backend, const struct request *request,
+                     const struct watcher *watcher, struct outcome *outcome, struct error *error)
+{
+    struct client *client = (struct client *)backend;
+    if (!refuse_raw(request, error))
+        return false;
+    /* A server's context is unknown until it complains, and then the older half has to go. */
+    struct request fitted = *request;
+    bool ok;
+    while (!(ok = detect_and_ask(client, &fitted, watcher, outcome, error)) &&
+           fitted.history_count && !outcome->tokens && error->kind == ERROR_FAILED &&
+           strstr(error->message, "context")) {
+        size_t dropped = (fitted.history_count + 1) / 2;
+        fitted.history += dropped;
+        fitted.history_count -= dropped;
+        outcome->dropped_turns += dropped;
+    }
+    if (ok && request->sampling.beams > 1 && !protocols[client->api]->beams &&
+        !client->told_of_beams) {
+        client->told_of_beams = true;
+        watcher_notice(watcher, _("--beams had no effect: the %s protocol has no beam search"),
+                       api_names[client->api]);
+    }
+    return ok;
+}
+
+static char *show_prompt(struct backend *backend, const struct request *request,
+                         const struct watcher *watcher, struct error *error)
+{
+    (void)watcher;
+    return refuse_raw(request, error)
+               ? protocols[((struct client *)backend)->api]->show_prompt(request)
+               : NULL;
+}
+
+static void close_client(struct backend *backend)
+{
+    struct client *client = (struct client *)backend;
+    remote_free(&client->remote);
+    free(client->model);
+    free(client);
+}
+
+static bool cut_suffix(char *url, const char *suffix)
+{
+    bool found = url && ends_with(url, suffix);
+    if (found)
+        url[strlen(url) - strlen(suffix)] = '\0';
+    return found;
+}
+
+/* An address with a route in it, or a model's name, tells the protocol as well as --api does. */
+static void choose_api(struct client *client, const struct backend_spec *spec)
+{
+    char *url = client->remote.url;
+    bool rooted = cut_suffix(url, openai_protocol.path) || (url && ends_with(url, "/v1"));
+    client->openai_root = rooted ? "" : "/v1";
+    client->api = rooted || spec->remote_model ? API_OPENAI : API_MOCHIVA;
+    client->certain =
+        cut_suffix(url, space_protocol.path) || client->api == API_OPENAI || spec->api;
+    for (enum api api = 0; api < API_COUNT; api++)
+        if (same(spec->api, api_names[api]))
+            client->api = api;
+    /* Until it answers, a server that is not a Space has the benefit of the doubt. */
+    client->backend.abilities =
+        protocols[client->certain || !url ? client->api : API_OPENAI]->abilities;
+}
+
+struct backend *client_open(const struct backend_spec *spec, struct error *error)
+{
+    static const struct backend_ops ops = {generate, show_prompt, close_client};
+    struct client *client = xcalloc(1, sizeof *client);
+    client->backend.ops = &ops;
+    if (!remote_init(&client->remote, spec, error)) {
+        close_client(&client->backend);
+        return NULL;
+    }
+    set_string(&client->model, spec->remote_model);
+    choose_api(client, spec);
+    return &client->backend;
+}

@@ -1,0 +1,16 @@
+/* Replies from a model in this process. */
+#pragma once
+
+#include "backend/backend.h"
+#include "engine/model.h"
+
+struct backend *local_open(const struct backend_spec *spec, const struct watcher *watcher,
+                           struct error *error);
+
+/* Its two halves, for those who share one model among threads. Loading may download. */
+struct model *local_load(const struct backend_spec *spec, const struct watcher *watcher,
+                         struct error *error);
+/* The model must outlive the back end. */
+struct backend *local_borrow(const struct model *model, const struct backend_spec *spec,
+                             struct error *error);
+size_t local_context(const struct model *model, const struct backend_spec *spec);

@@ -1,0 +1,136 @@
+#include "backend/protocol.h"
+
+#include "backend/remote.h"
+#include "base/i18n.h"
+#include "base/text.h"
+#include "engine/prompt.h"
+
+enum { REPLY_LIMIT = 1 << 20 };
+
+void inflow_text(struct inflow *inflow, const char *text)
+{
+    if (*text && inflow->outcome->tokens++ == 0 && inflow->form == FORM_EVENTS)
+        inflow->outcome->prompt_seconds = steady_seconds() - inflow->started;
+    inflow->length += strlen(text);
+    struct buf shown = {0};
+    stop_filter_feed(&inflow->filter, text, &shown);
+    watcher_text(inflow->watcher, buf_text(&shown));
+    buf_free(&shown);
+    if (inflow->filter.stopped)
+        inflow->complete = inflow->over = true;
+}
+
+static bool take_event(void *context, const char *type, const char *data, size_t length)
+{
+    struct inflow *inflow = context;
+    if (same(data, "[DONE]"))
+        return false;
+    struct error *error = inflow->error;
+    cJSON *json = json_parse(data, length, error);
+    bool is_message = !*type || same(type, "message");
+    if (json_get(json, "error") || same(type, "error"))
+        inflow->failed = !fail(error, _("the server failed: %s"), remote_complaint(json, data));
+    else if (is_message && !cJSON_IsObject(json) && !cJSON_IsArray(json))
+        inflow->failed =
+            !fail(error, _("the server's reply is not in the protocol expected; see --api"));
+    else if (inflow->length > REPLY_LIMIT)
+        inflow->failed = !fail(error, _("the server's reply does not end"));
+    else
+        inflow->protocol->take(inflow, json);
+    cJSON_Delete(json);
+    return !inflow->failed && !inflow->over;
+}
+
+void inflow_start(struct inflow *inflow, const struct protocol *protocol,
+                  const struct watcher *watcher, struct outcome *outcome, struct error *error)
+{
+    static const char *const no_stops[] = {NULL};
+    *inflow =
+        (struct inflow){protocol,
+                        watcher,
+                        outcome,
+                        error,
+                        .filter = {protocol->stops ? protocol->stops : no_stops, protocol->dropped},
+                        .sse = {take_event, inflow},
+                        .started = steady_seconds()};
+}
+
+bool inflow_feed(struct inflow *inflow, const char *bytes, size_t length)
+{
+    /* Proxies and small servers mislabel their replies, so the first byte decides. */
+    for (size_t i = 0; i < length && inflow->form == FORM_UNKNOWN; i++)
+        if (!strchr(" \t\r\n", bytes[i]))
+            inflow->form = strchr("{[", bytes[i]) ? FORM_DOCUMENT : FORM_EVENTS;
+    if (inflow->form != FORM_DOCUMENT)
+        return sse_feed(&inflow->sse, bytes, length);
+    buf_add(&inflow->document, bytes, length);
+    return inflow->document.length <= SSE_EVENT_LIMIT;
+}
+
+bool inflow_end(struct inflow *inflow, bool transferred)
+{
+    bool endless = inflow->sse.too_long || inflow->document.length > SSE_EVENT_LIMIT;
+    if (transferred && inflow->form == FORM_DOCUMENT && !endless)
+        take_event(inflow, "", inflow->document.data, inflow->document.length);
+    bool ok = transferred && !inflow->failed &&
+              (inflow->complete ||
+               fail(inflow->error,
+                    endless ? _("the server's reply does not end")
+                    : inflow->form == FORM_DOCUMENT
+                        ? _("the server's reply holds no text; see --api")
+                        : _("the reply is incomplete: the server hung up before its end")));
+    struct buf rest = {0};
+    stop_filter_end(&inflow->filter, &rest);
+    if (ok)
+        watcher_text(inflow->watcher, buf_text(&rest));
+    buf_free(&rest);
+    buf_free(&inflow->document);
+    sse_free(&inflow->sse);
+    return ok;
+}
+
+void add_character(cJSON *body, const struct request *request)
+{
+    cJSON_AddStringToObject(body, "persona", request->persona);
+    for (int stat = 0; stat < STAT_COUNT; stat++)
+        cJSON_AddNumberToObject(body, stat_names[stat], request->mood.stats[stat]);
+    cJSON_AddStringToObject(body, "time_of_day", request->mood.time_of_day);
+    cJSON_AddStringToObject(body, "user_tone", request->mood.tone);
+}
+
+static cJSON *list_messages(const struct request *request)
+{
+    struct messages messages = prompt_messages(request);
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < messages.count; i++) {
+        cJSON *message = cJSON_CreateObject();
+        cJSON_AddStringToObject(message, "role", speaker_names[messages.items[i].speaker]);
+        cJSON_AddStringToObject(message, "content", messages.items[i].text);
+        cJSON_AddItemToArray(list, message);
+    }
+    messages_free(&messages);
+    return list;
+}
+
+void add_conversation(cJSON *body, const char *key, const struct request *request)
+{
+    struct request bare = *request;
+    bare.verbatim = true;
+    bare.about = NULL;
+    cJSON_AddItemToObject(body, key, list_messages(request));
+    cJSON_AddItemToObject(body, BARE_MESSAGES, list_messages(&bare));
+    add_character(body, request);
+    if (request->pet_name)
+        cJSON_AddStringToObject(body, "pet_name", request->pet_name);
+}
+
+char *show_conversation(const struct request *request)
+{
+    struct messages messages = prompt_messages(request);
+    struct buf text = {0};
+    for (size_t i = 0; i < messages.count; i++)
+        buf_printf(&text, "%s: %s\n", speaker_names[messages.items[i].speaker],
+                   messages.items[i].text);
+    messages_free(&messages);
+    return buf_take(&text);
+}

@@ -1,0 +1,222 @@
+#include "serve/jobs.h"
+
+#include "base/i18n.h"
+#include "base/pool.h"
+#include "base/stops.h"
+
+#include <stdlib.h>
+#include <sys/queue.h>
+
+enum { LONGEST_WAIT = 50 }; /* seconds in the queue; proxies often give up at 60 */
+enum { HANG_UP_CHECK_NS = 50 * 1000000 };
+
+struct job {
+    struct jobs *jobs;
+    struct request *request;
+    struct strings stops;
+    struct stop_filter filter;
+    atomic_bool cancel;
+    double queued_at;
+
+    /* Under the lock. Text piles up here, so that a slow reader never holds up the model. */
+    enum { WAITING, RUNNING, ENDED } stage;
+    struct buf text;
+    struct result result;
+    pthread_cond_t changed;
+    TAILQ_ENTRY(job) link;
+};
+
+struct maker {
+    struct jobs *jobs;
+    struct backend *backend;
+    pthread_t thread;
+};
+
+struct jobs {
+    struct maker *makers;
+    size_t maker_count, capacity;
+
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    TAILQ_HEAD(, job) waiting;
+    size_t unfinished;
+    bool closing;
+};
+
+static void take_text(void *context, const char *text)
+{
+    struct job *job = context;
+    pthread_mutex_lock(&job->jobs->lock);
+    stop_filter_feed(&job->filter, text, &job->text);
+    if (job->filter.stopped)
+        job->cancel = true;
+    pthread_cond_signal(&job->changed);
+    pthread_mutex_unlock(&job->jobs->lock);
+}
+
+/* These two need the lock. */
+static void end_job(struct job *job, unsigned status)
+{
+    if (job->stage == WAITING)
+        TAILQ_REMOVE(&job->jobs->waiting, job, link);
+    job->jobs->unfinished--;
+    job->stage = ENDED;
+    job->result.status = status;
+    pthread_cond_signal(&job->changed);
+}
+
+static void withdraw(struct job *job, const char *why)
+{
+    job->cancel = true;
+    if (job->stage == WAITING) {
+        fail(&job->result.error, "%s", why);
+        end_job(job, 503);
+    }
+}
+
+static void *make_replies(void *argument)
+{
+    const struct maker *maker = argument;
+    struct jobs *jobs = maker->jobs;
+    pthread_mutex_lock(&jobs->lock);
+    while (!jobs->closing) {
+        struct job *job = TAILQ_FIRST(&jobs->waiting);
+        if (!job) {
+            pthread_cond_wait(&jobs->wake, &jobs->lock);
+            continue;
+        }
+        TAILQ_REMOVE(&jobs->waiting, job, link);
+        job->stage = RUNNING;
+        pthread_mutex_unlock(&jobs->lock);
+        struct result *result = &job->result;
+        struct watcher watcher = {take_text, .cancel = &job->cancel, .context = job};
+        bool ok = backend_generate(maker->backend, job->request, &watcher, &result->outcome,
+                                   &result->error);
+        pthread_mutex_lock(&jobs->lock);
+        stop_filter_end(&job->filter, &job->text);
+        if (job->filter.stopped)
+            result->outcome.finish = FINISH_STOP;
+        /* A failure before there was a prompt is the request's. */
+        end_job(job, ok || job->filter.stopped ? 200 : result->outcome.prompt_tokens ? 500 : 400);
+    }
+    pthread_mutex_unlock(&jobs->lock);
+    return NULL;
+}
+
+struct job *job_start(struct jobs *jobs, const struct request *request, const struct strings *stops)
+{
+    struct job *job = xcalloc(1, sizeof *job);
+    job->jobs = jobs;
+    job->request = request_copy(request);
+    job->queued_at = steady_seconds();
+    for (size_t i = 0; stops && i < stops->count; i++)
+        strings_add(&job->stops, xstrdup(stops->items[i]));
+    strings_add(&job->stops, NULL);
+    job->filter.stops = (const char *const *)job->stops.items;
+    pthread_cond_init(&job->changed, NULL);
+
+    pthread_mutex_lock(&jobs->lock);
+    TAILQ_INSERT_TAIL(&jobs->waiting, job, link);
+    if (++jobs->unfinished > jobs->capacity) {
+        fail(&job->result.error, "The queue is full; try again shortly");
+        end_job(job, 429);
+    }
+    pthread_cond_signal(&jobs->wake);
+    pthread_mutex_unlock(&jobs->lock);
+    return job;
+}
+
+static void wait_briefly(struct job *job)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += HANG_UP_CHECK_NS;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    pthread_cond_timedwait(&job->changed, &job->jobs->lock, &until);
+}
+
+const struct result *job_read(struct job *job, const struct call *call, struct buf *text)
+{
+    for (;;) {
+        bool abandoned = call_is_abandoned(call);
+        pthread_mutex_lock(&job->jobs->lock);
+        if (abandoned)
+            withdraw(job, "The client hung up");
+        else if (job->stage == WAITING && steady_seconds() - job->queued_at > LONGEST_WAIT)
+            withdraw(job, "The request waited too long in the queue; try again later");
+        if (job->stage != ENDED && !job->text.length)
+            wait_briefly(job);
+        bool ended = job->stage == ENDED, news = ended || job->text.length;
+        buf_puts(text, buf_text(&job->text));
+        buf_truncate(&job->text, 0);
+        pthread_mutex_unlock(&job->jobs->lock);
+        if (news)
+            return ended ? &job->result : NULL;
+    }
+}
+
+void job_free(struct job *job)
+{
+    pthread_mutex_lock(&job->jobs->lock);
+    withdraw(job, "");
+    while (job->stage != ENDED)
+        pthread_cond_wait(&job->changed, &job->jobs->lock);
+    pthread_mutex_unlock(&job->jobs->lock);
+    pthread_cond_destroy(&job->changed);
+    buf_free(&job->text);
+    strings_free(&job->stops);
+    free(job->request);
+    free(job);
+}
+
+struct result job_run(struct jobs *jobs, const struct request *request, const struct strings *stops,
+                      const struct call *call, struct buf *text)
+{
+    struct job *job = job_start(jobs, request, stops);
+    while (!job_read(job, call, text))
+        continue;
+    struct result result = job->result;
+    job_free(job);
+    return result;
+}
+
+struct jobs *jobs_new(const struct model *model, const struct backend_spec *spec, size_t parallel,
+                      size_t queue_limit, struct error *error)
+{
+    struct jobs *jobs = xcalloc(1, sizeof *jobs);
+    jobs->makers = xcalloc(parallel, sizeof *jobs->makers);
+    jobs->capacity = parallel + queue_limit;
+    pthread_mutex_init(&jobs->lock, NULL);
+    pthread_cond_init(&jobs->wake, NULL);
+    TAILQ_INIT(&jobs->waiting);
+    for (; jobs->maker_count < parallel; jobs->maker_count++) {
+        struct maker *maker = &jobs->makers[jobs->maker_count];
+        *maker = (struct maker){jobs, local_borrow(model, spec, error)};
+        if (!maker->backend || !(thread_start(&maker->thread, make_replies, maker) ||
+                                 fail(error, _("cannot start a thread")))) {
+            backend_close(maker->backend);
+            jobs_free(jobs);
+            return NULL;
+        }
+    }
+    return jobs;
+}
+
+void jobs_free(struct jobs *jobs)
+{
+    if (!jobs)
+        return;
+    pthread_mutex_lock(&jobs->lock);
+    jobs->closing = true;
+    pthread_cond_broadcast(&jobs->wake);
+    pthread_mutex_unlock(&jobs->lock);
+    for (size_t i = 0; i < jobs->maker_count; i++) {
+        pthread_join(jobs->makers[i].thread, NULL);
+        backend_close(jobs->makers[i].backend);
+    }
+    pthread_mutex_destroy(&jobs->lock);
+    pthread_cond_destroy(&jobs->wake);
+    free(jobs->makers);
+    free(jobs);
+}
