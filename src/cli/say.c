@@ -103,8 +103,8 @@ static bool converse(struct saying *saying, const char *message, enum life_event
     saying->backend = backend_open(&options->backend, &companion->watcher, error);
     bool ok = saying->backend != NULL;
     if (ok && turn) {
-        companion_check_style(companion, saying->backend->name, &saying->backend->abilities);
         ok = answer(saying, turn, request, error);
+        companion_check_style(companion, saying->backend->name, &saying->backend->abilities);
     } else if (ok) {
         char *prompt = backend_show_prompt(saying->backend, request, &companion->watcher, error);
         ok = prompt != NULL;

@@ -5,6 +5,8 @@
 #include "serve/server.h"
 #include "serve/tokens.h"
 
+#include <signal.h>
+
 /* The config file's server, and its key, are for chatting. */
 static bool keep_local(struct invocation *invocation, struct error *error)
 {
@@ -25,7 +27,10 @@ bool cli_serve(struct invocation *invocation, struct error *error)
 {
 #ifdef HAVE_SERVER
     struct watcher watcher = console_watcher();
+    bool under_nohup = signal(SIGHUP, SIG_IGN) == SIG_IGN;
     console_catch_signals();
+    if (under_nohup)
+        signal(SIGHUP, SIG_IGN);
     return keep_local(invocation, error) && server_run(&invocation->options, &watcher, error);
 #else
     (void)invocation;

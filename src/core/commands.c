@@ -194,6 +194,11 @@ bool is_command(const char *input)
     return input[0] == '/' && input[1 + strcspn(input + 1, "/ ")] != '/' && !strchr(input, '\n');
 }
 
+char *input_for_message(const char *message)
+{
+    return xprintf("%s%s", is_command(message) ? "/" : "", message);
+}
+
 const struct command *command_at(const struct command *extra, size_t index)
 {
     for (; extra->name; extra++)

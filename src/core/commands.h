@@ -36,6 +36,8 @@ extern const struct command chat_commands[];
 
 /* Whether the input is a command rather than a message. "//" starts a message with a slash. */
 bool is_command(const char *input);
+/* A new string: what to type to send this message. */
+char *input_for_message(const char *message);
 /* Runs a command or sends a message. */
 bool chat_submit(struct chat *chat, const struct command *extra, const char *input,
                  struct error *error);

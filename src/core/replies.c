@@ -201,7 +201,8 @@ static void follow_opening(struct chat *chat)
 
 bool chat_pump(struct chat *chat)
 {
-    bool any = false;
+    const struct brain *brain = &chat->brain;
+    bool any = false, styled = brain->abilities.custom_style;
     enum job_kind job;
     for (struct event *event; (event = brain_take(&chat->brain, &job)); event_free(event)) {
         any = true;
@@ -215,6 +216,10 @@ bool chat_pump(struct chat *chat)
             follow_words(chat, event);
         else if (job == JOB_OPEN && event->ok)
             follow_opening(chat);
+        /* A server shows what it can do only by replying. */
+        if (job == JOB_GENERATE && styled && chat->has_pet)
+            companion_check_style(&chat->companion, brain->name, &brain->abilities);
+        styled = brain->abilities.custom_style;
         start_next(chat);
     }
     return any;

@@ -40,7 +40,7 @@ static cJSON *read_body(const struct call *call, struct fields *fields)
         body = json_parse(call->body.data, call->body.length, &(struct error){0});
     if (fault)
         add_syntax_problem(fields, fault, position);
-    else if (!body || cJSON_IsNull(body))
+    else if (!body)
         field_problem(fields, NULL, "missing", "Field required", NULL);
     else if (!cJSON_IsObject(body))
         field_problem(fields, NULL, "model_attributes_type",

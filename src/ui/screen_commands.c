@@ -67,7 +67,7 @@ COMMAND(run_edit)
     const struct turn *last = companion_last(&chat->companion);
     if (!last || last->kind != TURN_TALK)
         return fail(error, _("the last exchange has no message of yours to edit"));
-    char *message = xprintf("%s%s", is_command(last->message) ? "/" : "", last->message);
+    char *message = input_for_message(last->message);
     bool ok = chat_undo(chat, error);
     if (ok) {
         composer_act(app, ACTION_INTERRUPT, app_body()); /* puts any draft in the history */

@@ -173,7 +173,7 @@ void offer_builtin(struct app *app, const struct turn *turn)
         app_toast(app, _("`/model builtin` switches to the built-in model; /retry asks again."));
         return;
     }
-    char *draft = xprintf("%s%s", is_command(turn->message) ? "/" : "", turn->message);
+    char *draft = input_for_message(turn->message);
     composer_set(app, draft);
     free(draft);
     struct menu *menu = show_menu(app, _("the server does not answer"));
