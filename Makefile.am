@@ -29,7 +29,7 @@ include src/ui/sources.am
 
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS) $(LIBINTL)
 
-dist_man_MANS = man/mochi.1 man/mochi.conf.5
+dist_man_MANS = man/mochi.1 man/mochi.conf.5 man/mochi-protocol.7
 EXTRA_DIST = bootstrap docs
 include data/data.am
 include tests/tests.am

@@ -18,6 +18,7 @@ ramble() {
 }
 
 answers() { (call "$@") 2>/dev/null; }
+cut_off() { ! (printf x >&3) 2>/dev/null; }
 
 test_the_space_streams_what_it_says_in_full() {
     local body='{"prompt":"hi","persona":"LEMON","top_k":"1","max_new_tokens":12.0}'
@@ -141,7 +142,6 @@ test_a_client_that_dribbles_is_cut_off() {
     start_server --timeout 0.5
     exec 3<>"/dev/tcp/127.0.0.1/$port"
     printf 'GET /health HTTP/1.1\r\nSlow: ' >&3
-    cut_off() { ! (printf x >&3) 2>/dev/null; }
     eventually cut_off
     stop_server
 }

@@ -79,9 +79,10 @@ def measure(port: int, pid: int) -> bool:
     print(f"{dict(counts)} in {time.perf_counter() - start:.1f} s")
     done.set()
     delays, memory = results.get(timeout=90)
+    cuts = statistics.quantiles(delays, n=100, method="inclusive")
     print(
-        f"/health, {len(delays)} calls: median {statistics.median(delays):.1f} ms, 99th percentile "
-        f"{statistics.quantiles(delays, n=100, method='inclusive')[-1]:.1f} ms, most {max(delays):.1f} ms"
+        f"/health, {len(delays)} calls: median {cuts[49]:.1f} ms, "
+        f"99th percentile {cuts[98]:.1f} ms, most {max(delays):.1f} ms"
     )
     fifths = [max(memory[i * len(memory) // 5 : (i + 1) * len(memory) // 5]) for i in range(5)]
     print("most resident MiB in each fifth of the run:", *(f"{size:.1f}" for size in fifths))

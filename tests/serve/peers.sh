@@ -5,6 +5,8 @@
 
 PATH=$PATH:/usr/sbin
 
+is_listening() { (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; }
+
 find_free_port() {
     start_server --model "$RECORDED/bytes"
     stop_server
@@ -52,7 +54,6 @@ test_our_client_talks_to_llama_server() {
     find_free_port
     llama-server -m "$MOCHI_GGUF" --host 127.0.0.1 --port "$port" -t 1 -c 1024 --api-key key >llama.log 2>&1 &
     groups+=($!)
-    is_listening() { (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; }
     eventually is_listening
     run 0 say "${asked[@]}" --model "$MOCHI_GGUF" --threads 1 hello
     local counted
