@@ -16,8 +16,9 @@ TIMES = ("morning", "afternoon", "evening", "night")
 TONES = ("playful", "excited", "sad", "tired", "grumpy")
 CONDITIONS = {"", *TIMES, *TONES, *(c for levels in LEVELS.values() for c in levels)}
 SLOT = re.compile(r"\{(\w+)\}")
+CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 REPLY = re.compile(rf"({'|'.join(VOICES)})(?: \[(\w+)\])?: (.+)")
-HEADER = re.compile(r"(weight|mood|after|learns|recalls|lacks): (.+)")
+HEADER = re.compile(r"(weight|mood|sent|after|learns|recalls|lacks): (.+)")
 
 
 class CorpusError(Exception):
@@ -29,6 +30,7 @@ class Situation:
     name: str
     weight: float = 1.0
     mood: str = ""
+    sent: str = ""
     after: str = ""
     learns: str = ""
     recalls: str = ""
@@ -111,6 +113,8 @@ def load(folder: Path = DATA / "corpus") -> Corpus:
     for situation in situations.values():
         if situation.lacks:
             situation.wordings = questions.get(situation.lacks, [])
+        if situation.sent:
+            situation.wordings.append(situation.sent)
         check(situation, pools)
     return Corpus(list(situations.values()), asides, pools)
 

@@ -9,14 +9,22 @@ import torch.nn.functional as F
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+import copying
+
+LISTENING_LAYERS = 3
+BLUR = 0.7
+# The exported logits are scaled by this. At the Space's default temperature, the unscaled model
+# too often slips from one reply into another.
+SHARPNESS = 1.2
+
 
 @dataclass
 class Shape:
     vocab_size: int = 12288
-    hidden_size: int = 256
-    intermediate_size: int = 704
+    hidden_size: int = 288
+    intermediate_size: int = 640
     num_hidden_layers: int = 5
-    num_attention_heads: int = 8
+    num_attention_heads: int = 9
     head_dim: int = 32
     max_position_embeddings: int = 256
     rope_theta: float = 10000.0
@@ -24,7 +32,7 @@ class Shape:
 
 
 def rotate(x: Tensor, turns: Tensor) -> Tensor:
-    pairs = torch.view_as_complex(x.unflatten(-1, (-1, 2)))
+    pairs = torch.view_as_complex(torch.unflatten(x, -1, (-1, 2)))
     return torch.view_as_real(pairs * turns).flatten(-2)
 
 
@@ -61,15 +69,15 @@ class Block(nn.Module):
             gate_proj=(width, inner), up_proj=(width, inner), down_proj=(inner, width)
         )
 
-    def forward(self, x: Tensor, turns: Tensor) -> Tensor:
+    def forward(self, x: Tensor, turns: Tensor, sees: Tensor) -> Tensor:
         h = self.attn_norm(x)
         q, k, v = ((h @ self.attn[f"{n}_proj"]).unflatten(-1, (-1, self.head_dim)) for n in "qkv")
         q, k, v = (t.transpose(1, 2) for t in (rotate(q, turns), rotate(k, turns), v))
-        mixed = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=sees[:, None])
         x = x + mixed.transpose(1, 2).flatten(-2) @ self.attn["o_proj"]
         h = self.mlp_norm(x)
         gated = F.silu(h @ self.mlp["gate_proj"]) * (h @ self.mlp["up_proj"])
-        return x + gated @ self.mlp["down_proj"]
+        return torch.add(x, gated @ self.mlp["down_proj"])
 
 
 class Network(nn.Module):
@@ -78,32 +86,62 @@ class Network(nn.Module):
     So a word that the corpus never uses still lands beside the words that mean the same.
     """
 
-    def __init__(self, shape: Shape, features: Tensor, situations: int) -> None:
+    def __init__(self, shape: Shape, features: Tensor, situations: int, senses: int) -> None:
         super().__init__()
         self.shape = shape
         self.features = features
-        self.projection = nn.Parameter(torch.randn(features.shape[1], shape.hidden_size) * 0.2)
-        self.own = nn.Parameter(torch.randn(shape.vocab_size, shape.hidden_size) * 0.05)
+        self.codes = copying.token_codes(shape.vocab_size)
+        width = shape.hidden_size - copying.WIDTH
+        self.projection = nn.Parameter(torch.randn(features.shape[1], width) * 0.2)
+        self.own = nn.Parameter(torch.randn(shape.vocab_size, width) * 0.05)
         self.layers = nn.ModuleList(Block(shape) for _ in range(shape.num_hidden_layers))
         self.norm = Norm(shape)
         nn.init.constant_(self.norm.scale, 0.3)
-        # Names the situation from the middle of the stack. It only shapes training.
+        # From the middle of the stack, these name the situation and the state in the system
+        # prompt. They only shape training.
         self.listener = nn.Linear(shape.hidden_size, situations)
+        self.feeler = nn.Linear(shape.hidden_size, senses)
         half = shape.head_dim // 2
-        rates = shape.rope_theta ** (-torch.arange(half) / half)
-        angles = torch.outer(torch.arange(shape.max_position_embeddings), rates)
+        self.rates = shape.rope_theta ** (-torch.arange(half) / half)
+        angles = torch.outer(torch.arange(shape.max_position_embeddings), self.rates)
         self.turns = torch.polar(torch.ones_like(angles), angles)[:, None]
+        with torch.no_grad():
+            copying.wire_copiers(self.blocks[-1].attn)
+            self.blocks[-1].attn_norm.scale[-copying.WIDTH :] = 0.4
+        self.protect_copying()
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [layer for layer in self.layers if isinstance(layer, Block)]
+
+    @torch.no_grad()
+    def protect_copying(self) -> None:
+        """Undoes whatever an update wrote into the fixed part of the copying circuit."""
+        for block in self.blocks:
+            block.mlp["down_proj"][:, -copying.WIDTH :] = 0
+        for block in self.blocks[:-1]:
+            block.attn["o_proj"][:, -copying.WIDTH :] = 0
+        copying.wire_previous_token(self.blocks[0].attn, self.rates)
 
     def embeddings(self, ids: Tensor) -> Tensor:
-        return self.features[ids] @ self.projection + F.embedding(ids, self.own)
+        learnt = self.features[ids] @ self.projection + F.embedding(ids, self.own)
+        return torch.cat([learnt, self.codes[ids]], dim=-1)
 
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def blurred_embeddings(self, ids: Tensor, blur: Tensor) -> Tensor:
+        """Where `blur` is set, a token passes for an unseen word of about the same meaning."""
+        features, blur = self.features[ids], blur[..., None]
+        features = features + blur * torch.randn_like(features) * BLUR / features.shape[-1] ** 0.5
+        learnt = features @ self.projection + F.embedding(ids, self.own) * ~blur
+        return torch.cat([learnt, self.codes[ids]], dim=-1)
+
+    def forward(self, x: Tensor, sees: Tensor) -> tuple[Tensor, Tensor]:
         """From embedded rows to the last and the middle hidden states."""
-        middle = x
-        for depth, layer in enumerate(self.layers):
-            x = layer(x, self.turns[: x.shape[1]])
-            if depth == len(self.layers) // 2:
-                middle = x
+        # A token's position is the number of its ancestors.
+        turns, middle = self.turns[sees.sum(-1) - 1], x
+        for depth, layer in enumerate(self.layers, 1):
+            x = layer(x, turns, sees)
+            if depth == LISTENING_LAYERS:
+                middle = F.rms_norm(x, x.shape[-1:])
         return self.norm(x), middle
 
     @torch.no_grad()
@@ -112,8 +150,11 @@ class Network(nn.Module):
         for name, tensor in self.named_parameters():
             if name.startswith(("layers.", "norm.")):
                 tensors[name if name.endswith(".scale") else f"{name}.weight"] = tensor
+        tensors["norm.scale"] = self.norm.scale * SHARPNESS
         save_file(
             {k: v.half().contiguous() for k, v in tensors.items()}, folder / "model.safetensors"
         )
+        # safetensors makes its files private.
+        (folder / "model.safetensors").chmod(0o644)
         config = {"model_type": "mochiva", **asdict(self.shape), "multi_turn": True}
         (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n")

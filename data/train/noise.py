@@ -15,13 +15,17 @@ SAME_MEANING = (
     ("it is", "it's"), ("that is", "that's"), ("i would", "i'd"), ("who is", "who's"),
     ("cannot", "can't"), ("is not", "isn't"), ("can you", "could you"), ("can you", "would you"),
     ("favourite", "favorite"), ("colour", "color"), ("mum", "mom"), ("really", "very"),
+    ("someone", "somebody"), ("anyone", "anybody"), ("kind of", "sort of"), ("have to", "need to"),
+    ("i want to", "i would like to"), ("do you have", "have you got"), ("where is", "where's"),
+    ("how is", "how's"), ("i will", "i'll"), ("did not", "didn't"), ("does not", "doesn't"),
 )  # fmt: skip
 OPENERS = ("so", "um", "well", "hey", "ok so", "oh", "btw", "honestly", "anyway", "also", "dude")
 QUESTION_OPENERS = (
     "tell me", "can you tell me", "i want to know", "i'd like to know", "may i ask",
     "please tell me", "i was wondering", "quick question", "let me know", "i need to know",
+    "could you say", "would you mind telling me", "i'm curious", "out of interest",
 )  # fmt: skip
-CLOSERS = ("tbh", "haha", "lol", "though", "buddy", "friend", "man", "ngl")
+CLOSERS = ("tbh", "haha", "lol", "though", "buddy", "friend", "man", "ngl", "ai", "bot")
 EMOJI = ("🙂", "😅", "✨", "🍡", "👀", "🥺", "❤️", "😭", "🤔", ":)", ":3", "^^", "<3")
 QUESTION = re.compile(r"(what|who|where|how|when|which)\b(?! an? )", re.IGNORECASE)
 

@@ -3,7 +3,9 @@
 
 import argparse
 import hashlib
+import json
 import math
+import shutil
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -18,14 +20,16 @@ from torch import Tensor
 import corpus
 import layout
 import teacher
-from dialogues import Dialogues, Turn
+from dialogues import Dialogues
 from network import Network, Shape
 from optimizer import Muon
+from rows import IGNORED, SENSES, Batch, make_batch
 
 TOKENS_PER_STEP = 3072
-ROW_LENGTHS = (96, 128, 256)
+ROW_LENGTHS = (128, 128, 256)
 SAMPLED_TOKENS = 1500
-IGNORED = -1
+# The full learning rate would shake out much of what an earlier run has learnt.
+LATER_PACE = 0.25
 
 
 def tokenizer_texts(source: corpus.Corpus, seed: int) -> Iterator[str]:
@@ -51,32 +55,9 @@ def token_features(tokenizer: Tokenizer, seed: int) -> Tensor:
     return torch.cat([meaning, torch.tensor(spelling) * 0.25], dim=1)
 
 
-def make_row(dialogues: Dialogues, tokenizer: Tokenizer, length: int) -> Tensor:
-    """Tokens; and, where a token is to be learnt, the situation that it answers."""
-    state = dialogues.state()
-    ids = tokenizer.encode(layout.preamble(state)).ids
-    labels = [IGNORED] * len(ids)
-
-    def add(turn: Turn, label: int) -> None:
-        asked = tokenizer.encode(f"<user>{turn.message}</user><mochi>").ids
-        answered = tokenizer.encode(f"{turn.reply}</mochi>").ids
-        ids.extend(asked + answered)
-        labels.extend([IGNORED] * len(asked) + [label] * len(answered))
-
-    # Sliders move and personas change in mid-chat: the system prompt outranks the history.
-    if dialogues.rng.random() < 0.1:
-        add(next(dialogues.turns(dialogues.state())), IGNORED)
-    turns = dialogues.turns(state)
-    while len(ids) <= length:
-        turn = next(turns)
-        add(turn, turn.situation)
-    return torch.tensor([ids[: length + 1], labels[: length + 1]])
-
-
-def losses(network: Network, rows: Tensor, whole_vocabulary: bool) -> dict[str, Tensor]:
-    ids, labels = rows[:, 0], rows[:, 1]
+def losses(network: Network, batch: Batch, whole_vocabulary: bool) -> dict[str, Tensor]:
     # The softmax covers the batch's tokens and a sample that stands in for all the others.
-    present, places = ids.unique(return_inverse=True)
+    present, places = torch.unique(batch.tokens, return_inverse=True)
     absent = torch.randperm(network.shape.vocab_size)
     absent = absent[~torch.isin(absent, present)]
     sample = absent if whole_vocabulary else absent[:SAMPLED_TOKENS]
@@ -84,23 +65,27 @@ def losses(network: Network, rows: Tensor, whole_vocabulary: bool) -> dict[str, 
     stand_in = torch.zeros(len(table))
     stand_in[len(present) :] = math.log(len(absent) / len(sample))
 
-    last, middle = network(F.embedding(places[:, :-1], table))
-    learnt = labels[:, 1:] != IGNORED
-    logits = F.linear(last[learnt], table, stand_in)
-    log_chances = logits.log_softmax(-1)
-    starts = learnt & (labels[:, :-1] == IGNORED)
-    heard = network.listener(F.rms_norm(middle[starts], middle.shape[-1:]))
+    last, middle = network(network.blurred_embeddings(batch.tokens, batch.blurred), batch.sees)
+    row, column = batch.weights.nonzero(as_tuple=True)
+    parent, weights = batch.parents[row, column], batch.weights[row, column]
+    logits = F.linear(last[row, parent], table, stand_in)
+    surprise = F.cross_entropy(logits, places[row, column], reduction="none")
+    asked = batch.situations != IGNORED
+    heard, felt = network.listener(middle[asked]), network.feeler(middle[row, parent])
+    log_total = surprise + logits.gather(1, places[row, column, None])[:, 0]
     return {
-        "reply": F.nll_loss(log_chances, places[:, 1:][learnt]),
-        "situation": 0.3 * F.cross_entropy(heard, labels[:, 1:][starts], label_smoothing=0.05),
+        "reply": (surprise * weights).sum() / weights.sum(),
+        "situation": 0.3 * F.cross_entropy(heard, batch.situations[asked], label_smoothing=0.05),
+        "state": 0.7 * F.binary_cross_entropy_with_logits(felt, batch.senses[row]),
         # The sampler's repetition penalty scales logits, so it is gentle only near zero.
-        "offset": 0.003 * (logits[:, 0] - log_chances[:, 0]).square().mean(),
+        "offset": 0.003 * log_total.square().mean(),
     }
 
 
 def make_optimizers(network: Network) -> list[torch.optim.Optimizer]:
     inner = [p for p in network.layers.parameters() if p.dim() == 2]
-    rest = [p for p in network.parameters() if p.dim() == 1] + [network.listener.weight]
+    rest: list[Tensor] = [p for p in network.parameters() if p.dim() == 1]
+    rest += [network.listener.weight, network.feeler.weight]
     groups = [
         {"params": [network.own], "lr": 8e-3, "weight_decay": 0.05},
         {"params": [network.projection, *rest], "lr": 4e-3, "weight_decay": 0.0},
@@ -116,14 +101,36 @@ def prepare(source: corpus.Corpus, work: Path, seed: int) -> tuple[Tokenizer, Te
     return Tokenizer.from_file(str(work / "tokenizer.json")), torch.load(work / "features.pt")
 
 
-def train(work: Path, out: Path, steps: int, seed: int) -> None:
+def carry_over(network: Network, names: list[str], earlier: Path) -> None:
+    """Takes an earlier run's weights. A new situation keeps its fresh row in the listener."""
+    _, (weights, *_) = torch.load(earlier / "checkpoint.pt")
+    rows = {name: i for i, name in enumerate(json.loads((earlier / "situations.json").read_text()))}
+    for key, fresh in network.listener.state_dict(prefix="listener.").items():
+        old = weights[key]
+        weights[key] = torch.stack(
+            [old[rows[name]] if name in rows else fresh[i] for i, name in enumerate(names)]
+        )
+    network.load_state_dict(network.state_dict() | weights)
+
+
+def train(work: Path, out: Path, steps: int, seed: int, earlier: Path | None) -> None:
     source = corpus.load()
+    names = [situation.name for situation in source.situations]
     # A run resumes only from checkpoints of the same corpus and settings.
-    work /= hashlib.sha256(repr((source, Shape(), steps, seed)).encode()).hexdigest()[:12]
+    settings = (source, Shape(), steps, seed, earlier and earlier.resolve().name)
+    work /= hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
     work.mkdir(parents=True, exist_ok=True)
+    print(f"run folder: {work}", flush=True)
+    (work / "situations.json").write_text(json.dumps(names))
+    if earlier:
+        for name in ("tokenizer.json", "features.pt"):
+            shutil.copyfile(earlier / name, work / name)
     tokenizer, features = prepare(source, work, seed)
+    torch.set_flush_denormal(True)
     torch.manual_seed(seed)
-    network = Network(Shape(vocab_size=len(features)), features, len(source.situations))
+    network = Network(Shape(vocab_size=len(features)), features, len(names), SENSES)
+    if earlier:
+        carry_over(network, names, earlier)
     optimizers = make_optimizers(network)
     rates = [(group, group["lr"]) for o in optimizers for group in o.param_groups]
     parts: list[Network | torch.optim.Optimizer] = [network, *optimizers]
@@ -138,17 +145,18 @@ def train(work: Path, out: Path, steps: int, seed: int) -> None:
         dialogues.rng.seed(f"{seed}/{step}")
         torch.manual_seed(dialogues.rng.getrandbits(32))
         length = ROW_LENGTHS[step % len(ROW_LENGTHS)]
-        rows = [make_row(dialogues, tokenizer, length) for _ in range(TOKENS_PER_STEP // length)]
-        loss = losses(network, torch.stack(rows), whole_vocabulary=step > 0.97 * steps)
+        batch = make_batch(dialogues, tokenizer, TOKENS_PER_STEP // length, length)
+        loss = losses(network, batch, whole_vocabulary=step > 0.97 * steps)
         torch.autograd.backward(list(loss.values()))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        pace = min(step / 40, 1.0, 0.02 + (steps - step) / (0.6 * steps))
+        pace = min(step / 40, 0.01 + 1 - step / steps) * (LATER_PACE if earlier else 1.0)
         groups = (group for o in optimizers for group in o.param_groups)
         for group, (_, rate) in zip(groups, rates, strict=True):
             group["lr"] = rate * pace
         for optimizer in optimizers:
             optimizer.step()
             optimizer.zero_grad()
+        network.protect_copying()
         if step % 50 == 0 or step == steps:
             torch.save((step, [part.state_dict() for part in parts]), work / "partial.pt")
             (work / "partial.pt").replace(checkpoint)
@@ -163,9 +171,15 @@ def train(work: Path, out: Path, steps: int, seed: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--steps", type=int, default=4150)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--work", type=Path, default=corpus.DATA / "train" / "work")
     parser.add_argument("--out", type=Path, default=corpus.DATA / "model")
+    parser.add_argument(
+        "--start-from",
+        type=Path,
+        metavar="RUN_DIR",
+        help="go on from the tokenizer and weights in an earlier run's folder under --work",
+    )
     arguments = parser.parse_args()
-    train(arguments.work, arguments.out, arguments.steps, arguments.seed)
+    train(arguments.work, arguments.out, arguments.steps, arguments.seed, arguments.start_from)
