@@ -126,7 +126,7 @@ test_say_and_the_screen_talk_to_the_reference_server() {
     "$MOCHI_PYTHON" -B "$MOCHI_SHARED/reference/run_space.py" "$MOCHI_DATA_DIR/model" --port "$port" >space.log 2>&1 &
     groups+=($!)
     eventually grep -q 'Uvicorn running' space.log
-    lacks "$(<space.log)" 'Missing'
+    has "$(<space.log)" "Missing:    ['freqs_cis']" # only the table that it computes itself
     run 0 say "${asked[@]}" --remote "http://127.0.0.1:$port" 'tell me a joke'
     equal "$out" "$(mochi say "${asked[@]}" 'tell me a joke')"
     start_chat 200 24 "${asked[@]}" --remote "http://127.0.0.1:$port"
