@@ -143,7 +143,7 @@ class Dialogues:
             persona, voice = self.slot_value("pet"), FALLBACK_VOICE
         sliders = {}
         for slider, middle in MIDDLE.items():
-            edge = abs(rng.choice((0, 1)) - rng.uniform(0, 0.12))
+            edge = abs(rng.choice((0, 1)) - max(rng.uniform(-0.04, 0.12), 0))
             values = (middle, middle + rng.uniform(-0.1, 0.1), rng.random(), edge)
             sliders[slider] = rng.choices(values, (3, 2, 3, 2))[0]
         tone = rng.choice(TONES) if rng.random() < 0.25 else "friendly"
@@ -155,6 +155,23 @@ class Dialogues:
                 {f: self.slot_value(f) for f in rng.sample(FACTS, rng.randint(1, 3))}
             )
         return state
+
+    def simple_state(self) -> State:
+        """At most one slider is off its middle, so that a reply can have only that cause."""
+        rng, state = self.rng, self.state()
+        state.sliders = {
+            s: m + rng.choice((0, 0, rng.uniform(-0.08, 0.04))) for s, m in MIDDLE.items()
+        }
+        if rng.random() < 0.8:
+            distance = rng.choice((0, 0.05, rng.uniform(0, 0.15), rng.uniform(0, 0.4)))
+            state.sliders[rng.choice(list(MIDDLE))] = abs(rng.choice((0, 1)) - distance)
+        return state
+
+    def moody_situation(self) -> Situation:
+        """One whose reply the mochi's state decides."""
+        choices = [s for s in self.corpus.situations if s.mood in ("open", "arrival")]
+        weights = [s.weight + 2 if s.mood == "open" else 2 for s in choices]
+        return self.rng.choices(choices, weights)[0]
 
     def felt(self, state: State) -> list[str]:
         """The conditions that show in one reply, most pressing first."""

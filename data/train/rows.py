@@ -1,6 +1,6 @@
 """Turns dialogues into rows of tokens. A row is a tree: each token sees only its ancestors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -13,6 +13,9 @@ from dialogues import Dialogues, State, Turn, strengths
 
 IGNORED = -1
 BLURRED_SHARE = 0.25
+MOOD_BRANCHES = 5
+# Characters past the deciding word that a branch of a moods row goes on.
+MOOD_OVERRUN = 6
 # The two ends of each slider, the times of day and the tones.
 SENSES = 6 + len(TIMES) + len(TONES)
 
@@ -96,6 +99,27 @@ def openings_row(dialogues: Dialogues, tokenizer: Tokenizer, length: int) -> Row
     return row
 
 
+def moods_row(dialogues: Dialogues, tokenizer: Tokenizer, length: int) -> Row:
+    """Open questions under one state. Few tokens of a chat depend on the sliders; these do."""
+    state = dialogues.simple_state()
+    row = Row(tokenizer, state)
+    preamble = row.add(IGNORED, layout.preamble(state))
+    if dialogues.rng.random() < 0.3:
+        # The slider has moved since this turn.
+        turn = next(dialogues.turns(replace(state, sliders=dialogues.simple_state().sliders)))
+        preamble = row.add(row.ask(preamble, turn), f"{turn.reply}</mochi>")
+    while len(row.nodes) < length:
+        situation = dialogues.moody_situation()
+        whole, *others = dialogues.exchange(
+            situation, state, dict(state.memory), set(), MOOD_BRANCHES
+        )
+        start = row.ask(preamble, whole)
+        for turn in others:
+            row.add(start, f"{turn.reply}</mochi>", 0, turn.decided + MOOD_OVERRUN)
+        row.add(start, f"{whole.reply}</mochi>", 0)
+    return row
+
+
 def senses(state: State) -> list[float]:
     ends = [end for slider, value in state.sliders.items() for end in strengths(slider, value)]
     return [*ends, *(state.time == t for t in TIMES), *(state.tone == t for t in TONES)]
@@ -114,9 +138,10 @@ class Batch:
 
 
 def make_batch(dialogues: Dialogues, tokenizer: Tokenizer, count: int, length: int) -> Batch:
-    rows = [
-        (chat_row if i % 3 else openings_row)(dialogues, tokenizer, length) for i in range(count)
-    ]
+    kinds = [moods_row, chat_row, moods_row, openings_row, moods_row]
+    # A moods row has one state, so a long one would teach little more than a short one.
+    kinds = kinds if length < 200 else [chat_row, chat_row, openings_row]
+    rows = [kinds[i % len(kinds)](dialogues, tokenizer, length) for i in range(count)]
     nodes = [row.nodes[:length] for row in rows]
     sees = np.zeros((count, length, length), dtype=bool)
     for row, seen in zip(nodes, sees, strict=True):

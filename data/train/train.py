@@ -171,7 +171,7 @@ def train(work: Path, out: Path, steps: int, seed: int, earlier: Path | None) ->
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=4150)
+    parser.add_argument("--steps", type=int, default=4550)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--work", type=Path, default=corpus.DATA / "train" / "work")
     parser.add_argument("--out", type=Path, default=corpus.DATA / "model")
