@@ -226,7 +226,9 @@ static void run_loop(struct app *app)
         double wake = MIN(MIN(next_frame, next_check), bytes.length ? bytes_until : HUGE_VAL);
         changed = poll(fds, COUNT(fds), (int)ceil(1000 * MAX(wake - steady_seconds(), 0))) > 0;
         app->now = steady_seconds();
-        if (!terminal_handle_signals() || (fds[0].revents && !read_terminal(&bytes)))
+        /* A signal that interrupts the poll is seen by the next one, and so gets its frame. */
+        if ((fds[1].revents && !terminal_handle_signals()) ||
+            (fds[0].revents && !read_terminal(&bytes)))
             break;
         chat_pump(chat);
         if (fds[0].revents || (bytes.length && app->now >= bytes_until)) {
