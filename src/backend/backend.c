@@ -29,7 +29,8 @@ bool backend_spec_needs_download(const struct backend_spec *spec)
 #define STRINGS_OF(spec)                                                                           \
     {                                                                                              \
         &(spec)->model, &(spec)->revision, &(spec)->remote, &(spec)->api_key, &(spec)->tokenizer,  \
-            &(spec)->chat_format, &(spec)->address, &(spec)->api, &(spec)->remote_model            \
+            &(spec)->chat_format, &(spec)->address, &(spec)->api, &(spec)->remote_model,           \
+            &(spec)->adapter                                                                       \
     }
 
 struct backend_spec backend_spec_copy(const struct backend_spec *spec)

@@ -24,6 +24,7 @@ struct backend_spec {
     const char *tokenizer, *chat_format; /* in place of the model's own */
     const char *address;                 /* if `remote` is the name of a saved server */
     const char *api, *remote_model;      /* found out when left open */
+    const char *adapter;                 /* a PEFT LoRA folder to merge into the model */
 };
 
 enum finish { FINISH_STOP, FINISH_LENGTH, FINISH_CANCELLED, FINISH_ERROR };

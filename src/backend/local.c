@@ -196,8 +196,9 @@ struct model *local_load(const struct backend_spec *spec, const struct watcher *
     char *tokenizer = source ? locate(source, NULL, watcher, error) : NULL;
     struct model *model = NULL;
     if (tokenizer || !source)
-        model =
-            model_load(&(struct model_spec){path, tokenizer, spec->chat_format}, watcher, error);
+        model = model_load(&(struct model_spec){path, tokenizer, spec->chat_format,
+                                                .adapter = spec->adapter, .threads = spec->threads},
+                           watcher, error);
     free(tokenizer);
     free(source);
     free(path);

@@ -135,7 +135,8 @@ bool options_load(struct options *options, const struct watcher *watcher, struct
         spec->remote = NULL;
     if (remote > model)
         spec->model = NULL;
-    const char **of_model[] = {&spec->revision, &spec->tokenizer, &spec->chat_format};
+    const char **of_model[] = {&spec->revision, &spec->adapter, &spec->tokenizer,
+                               &spec->chat_format};
     for (size_t i = 0; i < COUNT(of_model); i++)
         if (model > FROM_CONFIG && option_source(options, of_model[i]) == FROM_CONFIG)
             *of_model[i] = NULL;

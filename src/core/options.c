@@ -41,6 +41,8 @@ const struct option_row option_table[] = {
      .help = N_("builtin, a path, or owner/name[:file] on the hub"), .variable = "MODEL_REPO"},
     {"revision", GROUP_MODEL, TEXT(backend.revision, "REV"),
      .help = N_("the model's branch, tag or commit")},
+    {"adapter", GROUP_MODEL, TEXT(backend.adapter, "DIR"),
+     .help = N_("a PEFT LoRA folder to merge into the model")},
     {"tokenizer", GROUP_MODEL, TEXT(backend.tokenizer, "FILE"),
      .help = N_("a tokenizer.json or tokenizer.bin for the model")},
     {"chat-format", GROUP_MODEL, TEXT(backend.chat_format, "FORMAT"), .choices = chat_format_names,

@@ -26,6 +26,7 @@ struct loader {
     const struct architecture *architecture;
     bool tied;           /* the embedding may serve as the head */
     bool attention_bias; /* on all four projections */
+    struct adapter *adapter;
 };
 
 /* The path of a file in the model's folder. It lasts as long as the loader. */

@@ -1,6 +1,7 @@
 #include "engine/loader.h"
 
 #include "base/i18n.h"
+#include "engine/adapter.h"
 #include "format/memory.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ static struct loader loader_new(const struct model_spec *spec, const struct watc
 
 static struct model *loader_end(struct loader *loader, bool keep)
 {
+    adapter_free(loader->adapter);
     cJSON_Delete(loader->config_file);
     strings_free(&loader->owned);
     /* The vocabulary among the keys is large, and the tokenizer has its own copy. */
@@ -38,7 +40,8 @@ struct model *model_load(const struct model_spec *spec, const struct watcher *wa
 {
     struct loader loader = loader_new(spec, watcher, error);
     bool ok = loader_open_files(&loader) && loader_read_config(&loader) &&
-              fits_memory(loader.model, error) && loader_bind_weights(&loader) &&
+              loader_open_adapter(&loader) && fits_memory(loader.model, error) &&
+              loader_bind_weights(&loader) && adapter_check_merged(loader.adapter, error) &&
               loader_read_language(&loader);
     return loader_end(&loader, ok);
 }
@@ -67,6 +70,7 @@ void model_free(struct model *model)
     free(model->layers);
     free(model->rope_rates);
     ids_free(&model->stop_tokens);
+    strings_free(&model->tuned_personas);
     tokenizer_free(model->tokenizer);
     tensors_close(&model->tensors);
     free(model->path);

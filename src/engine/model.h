@@ -36,6 +36,8 @@ struct model {
     int32_t bos;     /* or NO_TOKEN */
     bool raw_bos;    /* whether BOS goes before text that is only continued */
     struct ids stop_tokens;
+    bool tuned;                    /* by an adapter that was trained on our own prompts */
+    struct strings tuned_personas; /* those that it learnt, and so needs no examples of */
 
     struct tensors tensors;
     void **copies; /* of the weights that could not be used where they lie */
@@ -46,6 +48,8 @@ struct model_spec {
     const char *path; /* a folder, a GGUF file or a llama2.c checkpoint */
     /* Each may be NULL, for the model's own. */
     const char *tokenizer, *chat_format;
+    const char *adapter; /* a PEFT LoRA folder to merge into the weights, or NULL */
+    int threads;         /* for the work of loading; zero for the default */
 };
 
 /* The watcher hears about tensors that a Mochiva model has no use for. */
@@ -70,6 +74,10 @@ bool model_survey(const char *path, struct model_summary *summary);
 #define WEIGHTS_FILE "model.safetensors"
 #define INDEX_FILE "model.safetensors.index.json"
 #define NPZ_FILE "model_weights.npz"
+/* The files of an adapter's folder. Only our own recipe writes the last. */
+#define ADAPTER_CONFIG_FILE "adapter_config.json"
+#define ADAPTER_WEIGHTS_FILE "adapter_model.safetensors"
+#define TUNING_FILE "mochi.json"
 /* What lies beside a llama2.c checkpoint. */
 #define LLAMA2C_TOKENIZER_FILE "tokenizer.bin"
 

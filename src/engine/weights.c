@@ -4,6 +4,7 @@
 #include "base/i18n.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "engine/adapter.h"
 
 #include <stdlib.h>
 
@@ -97,13 +98,17 @@ static bool check(const struct binder *binder, const struct tensor *tensor, size
                 MAX(second, 1));
 }
 
+static char *name_in(enum family family, enum role role, size_t layer)
+{
+    const char *tail = names[role][family];
+    return role < ATTENTION_NORM ? xstrdup(tail ? tail : "")
+                                 : xprintf("%s.%zu.%s", layer_prefixes[family], layer, tail);
+}
+
 /* The place of a role's tensor, or MAP_MISSING with an error. */
 static int32_t look_up(const struct binder *binder, enum role role, struct error *error)
 {
-    const char *tail = names[role][binder->family];
-    char *name = role < ATTENTION_NORM
-                     ? xstrdup(tail)
-                     : xprintf("%s.%zu.%s", layer_prefixes[binder->family], binder->layer, tail);
+    char *name = name_in(binder->family, role, binder->layer);
     int32_t at = map_get(&binder->index, name, strlen(name));
     if (at == MAP_MISSING)
         fail(error, _("%s: tensor %s is missing"), binder->loader->weights_path, name);
@@ -123,7 +128,11 @@ static const struct tensor *find(struct binder *binder, enum role role, size_t f
     if (at == MAP_MISSING || !check(binder, &binder->model->tensors.items[at], first, second))
         return NULL;
     binder->used[at] = true;
-    return &binder->model->tensors.items[at];
+    struct tensor *tensor = &binder->model->tensors.items[at];
+    char *name = name_in(FAMILY_TRANSFORMERS, role, binder->layer);
+    bool ok = adapter_merge(binder->loader->adapter, name, tensor, binder->error);
+    free(name);
+    return ok ? tensor : NULL;
 }
 
 static void *new_copy(struct model *model, size_t count, size_t size)
