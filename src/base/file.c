@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,13 @@ void file_unmap(struct mapping *mapping)
     if (mapping->data)
         munmap((void *)mapping->data, mapping->size);
     *mapping = (struct mapping){0};
+}
+
+void mapping_release(const void *part, size_t size)
+{
+    size_t page = (size_t)getpagesize(), lead = -(uintptr_t)part % page;
+    if (size >= lead + page)
+        madvise((char *)part + lead, (size - lead) / page * page, MADV_DONTNEED);
 }
 
 bool file_exists(const char *path)

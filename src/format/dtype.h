@@ -92,6 +92,22 @@ static inline float float_from_half(uint16_t half)
     return half & 0x8000 ? -value : value;
 }
 
+#define HALF_OVERFLOW 65520.0f /* the least that rounds to infinity */
+
+/* The nearest F16, ties to even, of a value whose magnitude is below HALF_OVERFLOW. */
+static inline uint16_t half_from_float(float value)
+{
+    uint32_t bits, small;
+    memcpy(&bits, &value, sizeof bits);
+    uint32_t sign = bits >> 16 & 0x8000, magnitude = bits & 0x7FFFFFFF;
+    if (magnitude >= 113u << 23)
+        return (uint16_t)(sign | (magnitude - (112u << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13);
+    /* Floats just above a half are as far apart as subnormal F16s, so the addition rounds. */
+    float sum = float_from_bits(magnitude) + 0.5f;
+    memcpy(&small, &sum, sizeof small);
+    return (uint16_t)(sign | (small & 0x7FF));
+}
+
 /* Element `index` of an array of floats of any width, which need not be aligned. */
 static inline float dtype_read(enum dtype type, const void *array, size_t index)
 {

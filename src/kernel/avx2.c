@@ -112,4 +112,21 @@ static void blend(float *out, const struct matrix *values, const float *shares)
     }
 }
 
-const struct kernels kernels_avx2 = {"avx2", multiply, blend, avx2_round};
+static bool add_as_halves(uint16_t *out, enum dtype type, const void *weights, const float *change,
+                          size_t count)
+{
+    const __m256 sign = _mm256_set1_ps(-0.0f), limit = _mm256_set1_ps(HALF_OVERFLOW);
+    __m256 beyond = _mm256_setzero_ps();
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        __m256 sum = _mm256_add_ps(load(type, weights, i), _mm256_loadu_ps(change + i));
+        beyond =
+            _mm256_or_ps(beyond, _mm256_cmp_ps(_mm256_andnot_ps(sign, sum), limit, _CMP_NLT_UQ));
+        _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(sum, _MM_FROUND_TO_NEAREST_INT));
+    }
+    return !_mm256_movemask_ps(beyond) &&
+           kernels_portable.add_as_halves(
+               out + i, type, (const char *)weights + dtype_bytes(type, i), change + i, count - i);
+}
+
+const struct kernels kernels_avx2 = {"avx2", multiply, blend, avx2_round, add_as_halves};

@@ -37,6 +37,9 @@ struct kernels {
     void (*blend)(float *out, const struct matrix *values, const float *shares);
     /* NULL if multiply() has no use for rounded inputs. */
     void (*round)(struct rounded *out, const float *values, size_t groups);
+    /* out = weights + change, as F16; false if one does not fit. `weights` is F32, F16 or BF16. */
+    bool (*add_as_halves)(uint16_t *out, enum dtype type, const void *weights, const float *change,
+                          size_t count);
 };
 
 extern const struct kernels kernels_portable;

@@ -3,6 +3,8 @@
 
 #include "base/mem.h"
 
+#include <math.h>
+
 enum { LANES = 8, CHUNK = K_BLOCK };
 
 static float dot(const float *a, const float *b, size_t count)
@@ -45,4 +47,21 @@ static void blend(float *out, const struct matrix *values, const float *shares)
             out[i] += shares[r] * row[i];
 }
 
-const struct kernels kernels_portable = {"portable", multiply, blend, NULL};
+static bool add_as_halves(uint16_t *out, enum dtype type, const void *weights, const float *change,
+                          size_t count)
+{
+    float chunk[CHUNK];
+    bool fits = true;
+    for (size_t first = 0; first < count; first += CHUNK) {
+        size_t length = MIN(CHUNK, count - first);
+        dtype_widen(type, weights, first, length, chunk);
+        for (size_t i = 0; i < length; i++) {
+            float sum = chunk[i] + change[first + i];
+            fits &= fabsf(sum) < HALF_OVERFLOW;
+            out[first + i] = half_from_float(sum);
+        }
+    }
+    return fits;
+}
+
+const struct kernels kernels_portable = {"portable", multiply, blend, NULL, add_as_halves};

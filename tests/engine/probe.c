@@ -38,7 +38,8 @@ static cJSON *load_model(const cJSON *request)
 {
     unload();
     struct model_spec spec = {json_string(request, "path", ""),
-                              .chat_format = json_string(request, "format", NULL)};
+                              .chat_format = json_string(request, "format", NULL),
+                              .adapter = json_string(request, "adapter", NULL), .threads = 2};
     model = model_load(&spec, &quiet, &error);
     return model ? cJSON_CreateTrue() : NULL;
 }
