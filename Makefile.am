@@ -16,6 +16,7 @@ include src/base/sources.am
 include src/format/sources.am
 include src/kernel/sources.am
 include src/token/sources.am
+include src/grammar/sources.am
 include src/net/sources.am
 include src/engine/sources.am
 include src/hub/sources.am

@@ -64,6 +64,11 @@ static bool ask(struct client *client, const struct request *request, const stru
 {
     const struct protocol *protocol = protocols[client->api];
     bool openai = client->api == API_OPENAI;
+    if (request->schema && !openai)
+        return fail_as(
+            error, client->certain || client->api + 1 == API_COUNT ? ERROR_USAGE : ERROR_NOT_FOUND,
+            _("%s cannot follow a schema; that takes a local model or an OpenAI-style server"),
+            client->backend.name);
     if (openai && !client->model && !find_model(client, watcher, error))
         return false;
     cJSON *body = protocol->body(request);

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "engine/beams.h"
+#include "engine/constraint.h"
 #include "engine/prompt.h"
 #include "engine/ranking.h"
 #include "engine/sampler.h"
@@ -21,6 +22,7 @@ struct local {
     const struct model *model;
     struct model *owned; /* the same, unless it is borrowed */
     struct session *session;
+    struct lexicon *lexicon; /* made for the first schema */
 };
 
 static bool build_prompt(const struct local *local, const struct request *request,
@@ -48,7 +50,19 @@ struct reply {
     size_t room;
     struct sampler *sampler;
     struct ids planned; /* by a beam search, which has the whole reply before it shows any */
+    struct constraint *constraint;
 };
+
+static bool constrain(struct local *local, struct reply *reply, struct error *error)
+{
+    if (reply->request->sampling.beams > 1)
+        return fail_as(error, ERROR_USAGE, _("a beam search cannot follow a schema"));
+    if (!local->lexicon)
+        local->lexicon = lexicon_new(local->model);
+    reply->constraint =
+        constraint_new(local->model, local->lexicon, reply->request->schema, reply->room, error);
+    return reply->constraint != NULL;
+}
 
 static int32_t next_token(struct reply *reply, size_t index, const struct watcher *watcher,
                           struct error *error)
@@ -56,6 +70,8 @@ static int32_t next_token(struct reply *reply, size_t index, const struct watche
     const struct local *local = reply->local;
     if (reply->request->sampling.beams <= 1) {
         float *logits = session_sync(local->session, reply->tokens, watcher, error);
+        if (logits && reply->constraint)
+            constraint_mask(reply->constraint, logits);
         return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;
     }
     if (!reply->planned.items &&
@@ -65,9 +81,9 @@ static int32_t next_token(struct reply *reply, size_t index, const struct watche
     return reply->planned.items[index];
 }
 
-static bool continue_tokens(const struct local *local, const struct request *request,
-                            struct ids *tokens, const struct watcher *watcher,
-                            struct outcome *outcome, struct error *error)
+static bool continue_tokens(struct local *local, const struct request *request, struct ids *tokens,
+                            const struct watcher *watcher, struct outcome *outcome,
+                            struct error *error)
 {
     const struct model *model = local->model;
     struct reply reply = {local, request, tokens, (size_t)request->sampling.max_tokens,
@@ -76,7 +92,7 @@ static bool continue_tokens(const struct local *local, const struct request *req
         reply.room = MIN(reply.room, local->backend.abilities.context + 1 - tokens->count);
     struct speech speech = speech_start(model, request, watcher);
     double start = steady_seconds();
-    bool ok = true, speaking = true;
+    bool ok = !request->schema || constrain(local, &reply, error), speaking = ok;
     while (speaking && outcome->tokens < reply.room) {
         int32_t token = next_token(&reply, outcome->tokens, watcher, error);
         if (outcome->tokens == 0 && !reply.planned.count)
@@ -86,7 +102,8 @@ static bool continue_tokens(const struct local *local, const struct request *req
         if (speaking) {
             ids_add(tokens, token);
             outcome->tokens++;
-            speaking = speech_add(&speech, token);
+            speaking = reply.constraint ? constraint_add(reply.constraint, token, watcher)
+                                        : speech_add(&speech, token);
         }
     }
     if (speaking)
@@ -94,6 +111,7 @@ static bool continue_tokens(const struct local *local, const struct request *req
     speech_end(&speech, !ok);
     sampler_free(reply.sampler);
     ids_free(&reply.planned);
+    constraint_free(reply.constraint);
     return ok;
 }
 
@@ -163,6 +181,7 @@ static void close_local(struct backend *backend)
 {
     struct local *local = (struct local *)backend;
     session_free(local->session);
+    lexicon_free(local->lexicon);
     model_free(local->owned);
     free(local);
 }

@@ -2,6 +2,17 @@
 #include "backend/protocol.h"
 #include "base/text.h"
 
+#include <string.h>
+
+static void add_schema(cJSON *body, const char *schema)
+{
+    cJSON *format = cJSON_AddObjectToObject(body, "response_format");
+    cJSON_AddStringToObject(format, "type", "json_schema");
+    cJSON *named = cJSON_AddObjectToObject(format, "json_schema");
+    cJSON_AddStringToObject(named, "name", "reply");
+    cJSON_AddItemToObject(named, "schema", json_parse(schema, strlen(schema), &(struct error){0}));
+}
+
 static cJSON *make_body(const struct request *request)
 {
     const struct sampling *sampling = &request->sampling;
@@ -17,6 +28,8 @@ static cJSON *make_body(const struct request *request)
     /* vLLM's name for it, and llama-server's. */
     cJSON_AddNumberToObject(body, "repetition_penalty", sampling->repetition_penalty);
     cJSON_AddNumberToObject(body, "repeat_penalty", sampling->repetition_penalty);
+    if (request->schema)
+        add_schema(body, request->schema);
     return body;
 }
 

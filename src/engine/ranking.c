@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Some vocabularies do not mark all their <|tags|> as special. */
-static bool is_ordinary(const struct tokenizer *tokenizer, int32_t id)
+bool is_ordinary(const struct tokenizer *tokenizer, int32_t id)
 {
     const char *text = tokenizer_text(tokenizer, id);
     return text && !tokenizer_is_special(tokenizer, id) &&

@@ -4,6 +4,9 @@
 #include "engine/model.h"
 #include "engine/sampler.h"
 
+/* Whether the token is text, and not a tag. */
+bool is_ordinary(const struct tokenizer *tokenizer, int32_t id);
+
 /*
  * The best tokens that are text, `most` of them if there are so many, best first and by id among
  * equals. Changes the logits. The caller frees the array.

@@ -23,7 +23,7 @@ static void pack_request(struct packer *packer, struct request *copy, struct exc
 {
     const char **strings[] = {&copy->persona,          &copy->style,   &copy->about,
                               &copy->pet_name,         &copy->message, &copy->mood.tone,
-                              &copy->mood.time_of_day, &copy->begun};
+                              &copy->mood.time_of_day, &copy->begun,   &copy->schema};
     for (size_t i = 0; i < COUNT(strings); i++)
         *strings[i] = pack(packer, *strings[i]);
     size_t examples = copy->example_count;

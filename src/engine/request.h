@@ -30,6 +30,7 @@ struct request {
     bool verbatim;     /* a chat model gets no persona or mood, and `about` as its system message */
     struct mood mood;
     struct sampling sampling;
+    const char *schema; /* the text of a JSON Schema that the reply must fit; may be NULL */
 };
 
 /* A deep copy in one block, for another thread to keep. Release it with free(). */

@@ -51,8 +51,10 @@ static void put_spelt_bytes(struct buf *out, const char *token)
     }
 }
 
-static struct buf token_bytes(const struct decoding *decoding, const char *token)
+struct buf tokenizer_bytes(const struct tokenizer *tokenizer, int32_t id)
 {
+    const struct decoding *decoding = &tokenizer->decoding;
+    const char *token = tokenizer->tokens[id].text;
     struct buf bytes = {0};
     if (decoding->byte_fallback && starts_with(token, "<0x") &&
         strspn(token + 3, "0123456789ABCDEF") == 2 && same(token + 5, ">")) {
@@ -81,7 +83,7 @@ void detokenizer_feed(struct detokenizer *detokenizer, int32_t id, struct buf *o
         return;
     if (decoding->spaces_between && detokenizer->continuing)
         buf_putc(out, ' ');
-    struct buf bytes = token_bytes(decoding, tokenizer->tokens[id].text);
+    struct buf bytes = tokenizer_bytes(tokenizer, id);
     const char *text = buf_text(&bytes);
     size_t skipped = decoding->strip_first && !detokenizer->continuing && text[0] == ' ';
     detokenizer->continuing = true;

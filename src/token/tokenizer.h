@@ -28,6 +28,8 @@ size_t tokenizer_size(const struct tokenizer *tokenizer);
 int32_t tokenizer_id(const struct tokenizer *tokenizer, const char *token, int32_t fallback);
 /* The token as the vocabulary spells it, or NULL. */
 const char *tokenizer_text(const struct tokenizer *tokenizer, int32_t id);
+/* The bytes that a token of the vocabulary stands for in the middle of a text. */
+struct buf tokenizer_bytes(const struct tokenizer *tokenizer, int32_t id);
 /* Whether it is a control token. */
 bool tokenizer_is_special(const struct tokenizer *tokenizer, int32_t id);
 /* Appends bytes that tell this vocabulary and its merges from any other, for hashing. */
