@@ -3,11 +3,19 @@
 import re
 from collections import Counter
 
-from replies import Reply
+from program import Reply
 
 LEAK = re.compile(
     r"</?[a-z|][\w|]*>|[{}\ufffd]|\b(?:hunger|happiness|bond): ?\d"
-    r"|\bTime: |User tone|Mochi character|\bself: "
+    r"|\bTime: |User tone|Mochi character|\bself: |RESULT:|\[(?:morning|afternoon|evening|night)"
+)
+ASSISTANT_TALK = re.compile(
+    r"\bas an? (?:\w+ )?(?:AI|assistant|language model)\b"
+    r"|\bI(?:'m| am) an? (?:\w+ ){1,2}assistant\b"
+    r"|\bhow (?:can|may) I (?:help|assist)\b|\b(?:here|happy|glad) to assist\b"
+    r"|\bhere(?: are|'s) (?:some|a few|several|a list)\b|\bI hope this helps\b"
+    r"|\bfeel free to ask\b|^\s*(?:\d+[.)]|[-*\u2022]) \S",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 

@@ -6,12 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from replies import EXTREMES, PERSONAS, SLIDERS, EvalError
+from program import EvalError
+from questions import EXTREMES, PERSONAS, SLIDERS, STYLES
 
 ANSWERS = {
     "fit": ("yes", "no"),
     "facts": ("clean", "invented"),
+    "untold": ("admits", "other"),
     "persona": PERSONAS,
+    "style": tuple(STYLES.values()),
     **dict.fromkeys(SLIDERS, tuple(EXTREMES)),
 }
 

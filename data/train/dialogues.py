@@ -8,65 +8,53 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from random import Random
 
-from corpus import CHOICE, LEVELS, SLOT, TIMES, TONES, VOICES, Corpus, Situation
+from calls import Step, Tools
+from corpus import ASIDES, CHOICE, SLOT, TIMES, TONES, VOICES, Corpus, Situation
 from noise import roughen
+from slots import Slots, fill
+from states import Fact, State, any_sliders, felt
 
-FACTS = ("name", "pet", "friend", "place", "job", "food", "colour", "hobby")
-PROPER_NOUNS = ("name", "pet", "friend", "place")
-MIDDLE = {"hunger": 0.5, "happiness": 0.66, "bond": 0.5}
-# A slider is unheard between the inner two marks and always heard beyond the outer two.
-MARKS = {
-    "hunger": (0.1, 0.4, 0.56, 0.9),
-    "happiness": (0.1, 0.5, 0.72, 0.93),
-    "bond": (0.1, 0.42, 0.56, 0.9),
-}
 # The voice of a persona that the model was never taught.
 FALLBACK_VOICE = "apple"
 STRAY_SHARE = 0.1
-BRANCHES = 4
-ONSETS = sorted([*"bdfghjklmnprstvwyz", "br", "ch", "kr", "sh", "th"])
-VOWELS = [*"aaeeiioou", "ai", "ee", "ou", *"yéöá"]
-CODAS = ["", "", "", "", "n", "l", "r", "s", "x", "m", "k", "tt"]
+# Of the messages that call for a tool, these come where there are no tools; these tell two facts.
+TOOLLESS_SHARE, DOUBLE_SHARE = 0.13, 0.1
+TOOL_WEIGHTS = {"remember": 5, "recall": 3.5, "forget": 0.9, "eat": 7, "calc": 7}
+# Stands in a reply for the value in the last result.
+QUOTE = "\0"
+# Replies drawn for each message.
+CHOICES = 12
 
 
 @dataclass
-class State:
-    persona: str
-    voice: str
-    sliders: dict[str, float]
-    time: str
-    tone: str
-    # What the prompt's memory block holds; "self" is the pet's own name.
-    memory: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def own_name(self) -> str:
-        return self.memory.get("self", self.persona.title())
+class Reply:
+    text: str
+    # After this many characters it is told from all others and its slots are filled.
+    decided: int = 0
+    # This many characters are not to be learnt.
+    given: int = 0
 
 
 @dataclass
 class Turn:
-    situation: int
     message: str
-    reply: str
-    # Above zero in a stray turn, whose message belongs to another situation: the reply is learnt
-    # only after this many characters. So a model that mishears still finishes what it began.
-    given: int = 0
-    # After this many characters the reply is told from all others and its slots are filled.
-    decided: int = 0
-    # Whether the reply repeats something from the message.
+    # The first is the one given; all show what the mochi might have said.
+    replies: list[Reply]
+    situation: int = -1
+    steps: list[Step] = field(default_factory=list)
+    # It calls for a tool where there is none, so the mochi did not choose to speak.
+    toolless: bool = False
+    # Whether anything is copied from the message.
     copies: bool = False
+
+    @property
+    def shown(self) -> str:
+        text = self.replies[0].text
+        return text.replace(QUOTE, self.steps[-1].quotation) if self.steps else text
 
 
 def count_sentences(text: str) -> int:
     return len(re.findall(r"(?<!\.\.)[.!?](?: |$)", text)) or 1 + text.count("...") // 2
-
-
-def strengths(slider: str, value: float) -> tuple[float, float]:
-    """The chances that a slider is heard as low and as high."""
-    bottom, low, high, top = MARKS[slider]
-    below, above = (low - value) / (low - bottom), (value - high) / (top - high)
-    return min(max(below, 0.0), 1.0), min(max(above, 0.0), 1.0)
 
 
 def wording_weight(wording: str) -> float:
@@ -88,23 +76,21 @@ class Dialogues:
     def __init__(self, corpus: Corpus, rng: Random) -> None:
         self.corpus = corpus
         self.rng = rng
-        self.index = {s.name: i for i, s in enumerate(corpus.situations)}
-        self.anywhere = [s for s in corpus.situations if not s.after]
-        self.openers = [s for s in corpus.situations if s.after in ("", "nothing")]
-        self.odds = {
-            s.name: list(accumulate(map(wording_weight, s.wordings))) for s in corpus.situations
-        }
-        self.unprompted = [s for s in self.openers if not s.recalls]
-        self.practice = list(accumulate(map(self.practice_weight, self.unprompted)))
-        self.telling = telling_lengths([r for s in corpus.situations for r in s.all_replies()])
-        self.arrivals = [s for s in corpus.situations if s.mood == "arrival"]
+        self.slots = Slots(corpus, rng)
+        self.tools = Tools(corpus, self.slots)
+        everything = corpus.situations
+        self.index = {s.name: i for i, s in enumerate(everything)}
+        self.anywhere = [s for s in everything if not s.after]
+        self.openers = [s for s in everything if s.after in ("", "nothing")]
+        self.odds = {s.name: list(accumulate(map(wording_weight, s.wordings))) for s in everything}
+        self.small_talk = [s for s in self.openers if not s.call]
+        self.practice = list(accumulate(map(self.practice_weight, self.small_talk)))
+        self.errands = [s for s in everything if s.call]
+        self.telling = telling_lengths(corpus.all_replies())
+        self.arrivals = [s for s in everything if s.mood == "arrival"]
         self.plain_starts = {r[:length] for r, length in self.telling.items() if "{" not in r}
-        self.follow_ups = {
-            s.name: [f for f in corpus.situations if f.follows(s.name)] for s in corpus.situations
-        }
-        self.questions = {s.recalls: s for s in corpus.situations if s.recalls}
-        text = " ".join(w for s in corpus.situations for w in s.wordings)
-        self.words = sorted(set(re.findall(r"\b[a-z]{5,}\b", text)))
+        self.follow_ups = {s.name: [f for f in everything if f.follows(s.name)] for s in everything}
+        self.questions = {s.arguments["topic"]: s for s in everything if s.tool == "recall"}
 
     def practice_weight(self, situation: Situation) -> float:
         """More for many wordings, for replies that go by the state, and for slots to copy."""
@@ -113,58 +99,17 @@ class Dialogues:
             weight *= 2.5
         return weight + self.odds[situation.name][-1] / 70
 
-    def invent_word(self) -> str:
-        pick = self.rng.choice
-        return "".join(pick(ONSETS) + pick(VOWELS) for _ in range(pick((1, 2, 2)))) + pick(CODAS)
-
-    def slot_value(self, slot: str) -> str:
-        """Open-ended values force the model to copy instead of learning a pool by heart."""
-        rng = self.rng
-        if slot == "days":
-            return str(rng.randint(2, 30))
-        roll = rng.random()
-        if slot in PROPER_NOUNS:
-            value = (
-                rng.choice(self.corpus.pools[slot]) if roll < 0.65 else self.invent_word().title()
-            )
-            return value.lower() if rng.random() < 0.15 else value
-        if slot in ("snack", "activity") or roll < 0.7:
-            return rng.choice(self.corpus.pools[slot])
-        return rng.choice(self.words) if roll < 0.93 else self.invent_word()
-
-    def slot_values(self, wording: str, state: State) -> dict[str, str]:
-        values = {slot: self.slot_value(slot) for slot in SLOT.findall(wording) if slot != "self"}
-        return values | {"self": state.own_name}
-
     def state(self) -> State:
         rng = self.rng
         voice = persona = rng.choice(VOICES)
         if rng.random() < 0.03:
-            persona, voice = self.slot_value("pet"), FALLBACK_VOICE
-        sliders = {}
-        for slider, middle in MIDDLE.items():
-            edge = abs(rng.choice((0, 1)) - max(rng.uniform(-0.04, 0.12), 0))
-            values = (middle, middle + rng.uniform(-0.1, 0.1), rng.random(), edge)
-            sliders[slider] = rng.choices(values, (3, 2, 3, 2))[0]
+            persona, voice = self.slots.value("pet"), FALLBACK_VOICE
         tone = rng.choice(TONES) if rng.random() < 0.25 else "friendly"
-        state = State(persona, voice, sliders, rng.choice(TIMES), tone)
+        state = State(persona, voice, any_sliders(rng), rng.choice(TIMES), tone)
         if rng.random() < 0.45:
-            state.memory["self"] = self.slot_value("pet")
-        if rng.random() < 0.1:
-            state.memory.update(
-                {f: self.slot_value(f) for f in rng.sample(FACTS, rng.randint(1, 3))}
-            )
-        return state
-
-    def simple_state(self) -> State:
-        """At most one slider is off its middle, so that a reply can have only that cause."""
-        rng, state = self.rng, self.state()
-        state.sliders = {
-            s: m + rng.choice((0, 0, rng.uniform(-0.08, 0.04))) for s, m in MIDDLE.items()
-        }
-        if rng.random() < 0.8:
-            distance = rng.choice((0, 0.05, rng.uniform(0, 0.15), rng.uniform(0, 0.4)))
-            state.sliders[rng.choice(list(MIDDLE))] = abs(rng.choice((0, 1)) - distance)
+            state.pet_name = self.slots.value("pet")
+        if rng.random() < 0.3:
+            state.facts = self.tools.some_facts()
         return state
 
     def moody_situation(self) -> Situation:
@@ -173,120 +118,145 @@ class Dialogues:
         weights = [s.weight + 2 if s.mood == "open" else 2 for s in choices]
         return self.rng.choices(choices, weights)[0]
 
-    def felt(self, state: State) -> list[str]:
-        """The conditions that show in one reply, most pressing first."""
-        rng = self.rng
-        heard = []
-        for slider, value in state.sliders.items():
-            below, above = strengths(slider, value)
-            strength = max(below, above)
-            if rng.random() < strength:
-                outer = strength > rng.uniform(0.6, 0.95)
-                level = (0 if outer else 1) if below else (3 if outer else 2)
-                heard.append((strength + rng.uniform(0, 0.4), LEVELS[slider][level]))
-        conditions = [condition for _, condition in sorted(heard, reverse=True)]
-        if state.tone in TONES and rng.random() < 0.6:
-            conditions.append(state.tone)
-        if rng.random() < 0.15:
-            conditions.append(state.time)
-        return conditions
+    def any_situation(self) -> Situation:
+        """One that needs no tool, and no earlier turn to be understood."""
+        return self.rng.choices(self.small_talk, cum_weights=self.practice)[0]
+
+    def errand(self) -> Situation:
+        """One that calls for a tool."""
+        weights = [TOOL_WEIGHTS.get(s.tool, 6) for s in self.errands]
+        return self.rng.choices(self.errands, weights)[0]
+
+    def aside(self, voice: str, condition: str) -> str:
+        return " " + self.rng.choice(self.corpus.named[ASIDES].replies[voice, condition])
 
     def reply(self, situation: Situation, state: State, said: set[str]) -> tuple[str, str]:
         """A reply, and the aside that follows it, if any."""
-        rng, felt = self.rng, self.felt(state)
+        rng, heard = self.rng, felt(state, self.rng)
         if situation.mood == "arrival":
             # The hour shows in the reply itself or, failing that, in an aside.
-            felt = [state.time, *(c for c in felt if c != state.time)]
-        condition = next((c for c in felt if (state.voice, c) in situation.replies), "")
+            heard = [state.time, *(c for c in heard if c != state.time)]
+        condition = next((c for c in heard if (state.voice, c) in situation.replies), "")
         if situation.mood == "arrival" and rng.random() < 0.4:
-            condition = next((c for c in felt[1:] if (state.voice, c) in situation.replies), "")
+            condition = next((c for c in heard[1:] if (state.voice, c) in situation.replies), "")
         elif situation.mood in ("", "tender") and rng.random() < 0.3:
             condition = ""
         choices = situation.replies[state.voice, condition]
         reply = rng.choice([c for c in choices if c not in said] or choices)
-        said.add(reply)
-        rest = [c for c in felt if c != condition]
+        rest = [c for c in heard if c != condition]
         chance = {"tender": 0.0, "open": 0.6, "arrival": 1.0}.get(situation.mood, 0.3)
         if rest and count_sentences(reply) < 3 and rng.random() < chance:
-            return reply, " " + rng.choice(self.corpus.asides.replies[state.voice, rest[0]])
+            return reply, self.aside(state.voice, rest[0])
         return reply, ""
 
-    def next_situation(self, previous: Situation | None, facts: dict[str, str]) -> Situation:
+    def replies(
+        self, situation: Situation, state: State, values: dict[str, str], said: set[str]
+    ) -> list[Reply]:
+        drawn = [self.reply(situation, state, said) for _ in range(CHOICES)]
+        said.add(drawn[0][0])
+        replies = []
+        for reply, aside in drawn:
+            end = max(self.telling[reply], reply.rfind("}") + 1)
+            replies.append(Reply(fill(reply + aside, values), len(fill(reply[:end], values))))
+        return replies
+
+    def message(self, situation: Situation, state: State, values: dict[str, str]) -> str:
+        """Adds what it draws for the slots to `values`."""
+        rng = self.rng
+        wording = rng.choices(situation.wordings, cum_weights=self.odds[situation.name])[0]
+        if situation.sent and rng.random() < 0.25:
+            wording = situation.sent
+        wording = " ".join(
+            CHOICE.sub(lambda choice: rng.choice(choice[1].split("|")), wording).split()
+        )
+        values |= self.slots.values(wording) | values
+        return fill(roughen(wording, state.own_name, rng), values)
+
+    def answer_without_tools(
+        self, situation: Situation, values: dict[str, str], facts: dict[str, Fact]
+    ) -> Situation:
+        """Whose replies to give. A fact is known only if it stands in the prompt."""
+        if situation.tool == "recall":
+            fact = facts.get(fill(situation.arguments["topic"], values))
+            values["result"] = fact.value if fact else ""
+            return situation if fact else self.corpus.named[situation.failing]
+        if situation.tool == "remember":
+            self.tools.run(situation, values, facts)
+        return self.corpus.named.get(situation.without, situation)
+
+    def answer_with_tools(
+        self, situation: Situation, turn: Turn, values: dict[str, str], facts: dict[str, Fact]
+    ) -> Situation:
+        step = self.tools.run(situation, values, facts)
+        turn.steps.append(step)
+        quoted = "".join(text for name, text in situation.arguments.items() if name != "topic")
+        values |= dict.fromkeys(["result", *SLOT.findall(quoted)], QUOTE)
+        return self.corpus.named[situation.failing] if step.failed else situation
+
+    def exchange(
+        self, situation: Situation, state: State, facts: dict[str, Fact], said: set[str]
+    ) -> Turn:
+        """One message, with its calls and replies. Adds what it tells to `facts`."""
+        rng, values = self.rng, {"self": state.own_name}
+        if situation.tool in ("recall", "forget"):
+            known = [f for f in facts.values() if f.template == situation.arguments["topic"]]
+            values = (known[-1].slots if known and rng.random() < 0.8 else {}) | values
+        turn = Turn(self.message(situation, state, values), [], self.index[situation.name])
+        turn.copies = len(values) > 1
+        if situation.call:
+            turn.toolless = rng.random() < (
+                0.7 if turn.message == situation.sent else TOOLLESS_SHARE
+            )
+            if turn.toolless:
+                situation = self.answer_without_tools(situation, values, facts)
+            else:
+                if situation.tool == "remember" and rng.random() < DOUBLE_SHARE:
+                    self.lead_with_fact(turn, situation, state, facts)
+                situation = self.answer_with_tools(situation, turn, values, facts)
+        turn.replies = self.replies(situation, state, values, said)
+        return turn
+
+    def lead_with_fact(
+        self, turn: Turn, second: Situation, state: State, facts: dict[str, Fact]
+    ) -> None:
+        tellings, rng = self.tools.tellings, self.rng
+        first = tellings["name"] if rng.random() < 0.5 else rng.choice(list(tellings.values()))
+        if first is not second:
+            values = {"self": state.own_name}
+            lead = self.message(first, state, values).rstrip(".!")
+            turn.message = lead + rng.choice((" and ", ", and ", ". ", ", ")) + turn.message
+            turn.steps.append(self.tools.run(first, values, facts))
+
+    def next_situation(self, previous: Situation | None, facts: dict[str, Fact]) -> Situation:
         rng = self.rng
         if previous is None and rng.random() < 0.2:
             return rng.choice(self.arrivals)
         follow_ups = self.follow_ups[previous.name] if previous else []
         if follow_ups and rng.random() < 0.4:
             return rng.choice(follow_ups)
-        known = [fact for fact in facts if fact in self.questions]
-        if known and rng.random() < 0.4:
-            return self.questions[rng.choice(known)]
+        if facts and rng.random() < 0.25:
+            return self.questions[rng.choice(list(facts.values())).template]
         choices = self.anywhere if previous else self.openers
-        weights = [s.weight * (2 if s.learns else 1) for s in choices]
-        while True:
-            situation = rng.choices(choices, weights)[0]
-            if situation.lacks not in facts and situation.recalls in ("", *facts):
-                return situation
-
-    def wording(self, situation: Situation) -> str:
-        if situation.sent and self.rng.random() < 0.4:
-            return situation.sent
-        wording = self.rng.choices(situation.wordings, cum_weights=self.odds[situation.name])[0]
-        return CHOICE.sub(lambda choice: self.rng.choice(choice[1].split("|")), wording)
-
-    def exchange(
-        self, situation: Situation, state: State, facts: dict[str, str], said: set[str], count: int
-    ) -> list[Turn]:
-        """One message with `count` replies to it. Adds what it tells to `facts`."""
-        wording = self.wording(situation)
-        values = facts | self.slot_values(wording, state)
-        if situation.learns:
-            facts[situation.learns] = values[situation.learns]
-        message = fill(roughen(wording, state.own_name, self.rng), values)
-        turns = []
-        for _ in range(count):
-            reply, aside = self.reply(situation, state, said)
-            end = max(self.telling[reply], reply.rfind("}") + 1)
-            turn = Turn(self.index[situation.name], message, fill(reply + aside, values))
-            turn.decided = len(fill(reply[:end], values))
-            turn.copies = any(f"{{{slot}}}" in wording for slot in SLOT.findall(reply))
-            turns.append(turn)
-        return turns
-
-    def any_situation(self, state: State) -> Situation:
-        """One that needs no earlier turn to be understood."""
-        while True:
-            situation = self.rng.choices(self.unprompted, cum_weights=self.practice)[0]
-            if situation.lacks not in state.memory:
-                return situation
-
-    def openings(self, state: State) -> tuple[list[Turn], list[Turn]]:
-        """The turns that lead up to a message, and several replies to it."""
-        situation, facts, history = self.any_situation(state), dict(state.memory), []
-        if situation.learns and self.rng.random() < 0.4:
-            history = self.exchange(situation, state, facts, set(), 1)
-            situation = self.questions[situation.learns]
-        return history, self.exchange(situation, state, facts, set(), BRANCHES)
+        return rng.choices(choices, [s.weight for s in choices])[0]
 
     def stray(self, turn: Turn, state: State) -> Turn:
-        """The same reply after another situation's message, unless either holds a fact."""
-        other = self.any_situation(state)
-        if other.learns or turn.reply[: turn.decided] not in self.plain_starts:
-            return turn
-        (heard,) = self.exchange(other, state, {}, set(), 1)
-        return Turn(heard.situation, heard.message, turn.reply, given=turn.decided)
+        """The same reply after another situation's message, learnt only once it is decided.
 
-    def turns(self, state: State) -> Iterator[Turn]:
+        So a model that mishears still finishes what it began.
+        """
+        reply = turn.replies[0]
+        if reply.text[: reply.decided] not in self.plain_starts:
+            return turn
+        heard = self.exchange(self.any_situation(), state, {}, set())
+        return Turn(heard.message, [Reply(reply.text, given=reply.decided)], heard.situation)
+
+    def turns(self, state: State, stray_share: float = STRAY_SHARE) -> Iterator[Turn]:
         """An endless conversation."""
-        facts = dict(state.memory)
+        facts = dict(state.facts)
         said: set[str] = set()
         situation = None
         while True:
             situation = self.next_situation(situation, facts)
-            (turn,) = self.exchange(situation, state, facts, said, 1)
-            strays = not situation.learns and self.rng.random() < STRAY_SHARE
+            turn = self.exchange(situation, state, facts, said)
+            strays = not situation.call and self.rng.random() < stray_share
             yield self.stray(turn, state) if strays else turn
-
-
-def fill(text: str, values: dict[str, str]) -> str:
-    return SLOT.sub(lambda slot: values[slot[1]], text)

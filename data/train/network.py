@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 import copying
@@ -134,15 +134,30 @@ class Network(nn.Module):
         learnt = features @ self.projection + F.embedding(ids, self.own) * ~blur
         return torch.cat([learnt, self.codes[ids]], dim=-1)
 
-    def forward(self, x: Tensor, sees: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor, positions: Tensor, sees: Tensor) -> tuple[Tensor, Tensor]:
         """From embedded rows to the last and the middle hidden states."""
-        # A token's position is the number of its ancestors.
-        turns, middle = self.turns[sees.sum(-1) - 1], x
+        turns, middle = self.turns[positions], x
         for depth, layer in enumerate(self.layers, 1):
             x = layer(x, turns, sees)
             if depth == LISTENING_LAYERS:
                 middle = F.rms_norm(x, x.shape[-1:])
         return self.norm(x), middle
+
+    @torch.no_grad()
+    def take_over(self, folder: Path) -> None:
+        """Undoes export(). Tokens that have been added since get only their projection."""
+        tensors = {
+            name.removesuffix(".weight"): tensor.float()
+            for name, tensor in load_file(folder / "model.safetensors").items()
+        }
+        table = tensors.pop("embed_tokens")
+        known, learnt = self.features[: len(table)], table[:, : -copying.WIDTH]
+        ridge = known.T @ known + torch.eye(known.shape[1])
+        self.projection.copy_(torch.linalg.solve(ridge, known.T @ learnt))
+        self.own[: len(table)] = learnt - known @ self.projection
+        self.codes[: len(table)] = table[:, -copying.WIDTH :]
+        tensors["norm.scale"] /= SHARPNESS
+        self.load_state_dict(self.state_dict() | tensors)
 
     @torch.no_grad()
     def export(self, folder: Path) -> None:
@@ -156,5 +171,5 @@ class Network(nn.Module):
         )
         # safetensors makes its files private.
         (folder / "model.safetensors").chmod(0o644)
-        config = {"model_type": "mochiva", **asdict(self.shape), "multi_turn": True}
+        config = {"model_type": "mochiva", **asdict(self.shape), "multi_turn": True, "tools": True}
         (folder / "config.json").write_text(json.dumps(config, indent=2) + "\n")

@@ -2,11 +2,7 @@
 """Trains the built-in model from the corpus. Run it again to resume after a stop."""
 
 import argparse
-import hashlib
-import json
 import math
-import shutil
-import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -20,22 +16,28 @@ from torch import Tensor
 import corpus
 import layout
 import teacher
+from corpus import TIMES, TONES
 from dialogues import Dialogues
 from network import Network, Shape
 from optimizer import Muon
-from rows import IGNORED, SENSES, Batch, make_batch
+from rows import draw_rows
+from runs import Run, add_run_options, digest
+from states import State, strengths
+from trees import Row, make_batch
 
 TOKENS_PER_STEP = 3072
-ROW_LENGTHS = (128, 128, 256)
+ROW_LENGTHS = (96, 128, 96, 256)
 SAMPLED_TOKENS = 1500
+# The two ends of each slider, the times of day and the tones.
+SENSES = 6 + len(TIMES) + len(TONES)
 # The full learning rate would shake out much of what an earlier run has learnt.
-LATER_PACE = 0.25
+LATER_PACE = 0.35
 
 
 def tokenizer_texts(source: corpus.Corpus, seed: int) -> Iterator[str]:
     """Every word of a reply becomes a token first; then users' words; then common English."""
-    for situation in [*source.situations, source.asides]:
-        yield from situation.all_replies() * 4
+    yield from source.all_replies() * 4
+    for situation in source.situations:
         yield from situation.wordings * 2
     dialogues = Dialogues(source, Random(seed))
     for _ in range(5000):
@@ -55,131 +57,92 @@ def token_features(tokenizer: Tokenizer, seed: int) -> Tensor:
     return torch.cat([meaning, torch.tensor(spelling) * 0.25], dim=1)
 
 
-def losses(network: Network, batch: Batch, whole_vocabulary: bool) -> dict[str, Tensor]:
-    # The softmax covers the batch's tokens and a sample that stands in for all the others.
-    present, places = torch.unique(batch.tokens, return_inverse=True)
+def senses(state: State) -> list[float]:
+    ends = [end for slider, value in state.sliders.items() for end in strengths(slider, value)]
+    return [*ends, *(state.time == t for t in TIMES), *(state.tone == t for t in TONES)]
+
+
+def losses(network: Network, rows: list[Row], length: int, exact: bool) -> dict[str, Tensor]:
+    batch = make_batch(rows, length)
+    # Unless exact, the softmax covers the batch's tokens and a sample that stands in for the rest.
+    present = torch.unique(torch.cat([batch.tokens.flatten(), batch.targets[1]]))
     absent = torch.randperm(network.shape.vocab_size)
     absent = absent[~torch.isin(absent, present)]
-    sample = absent if whole_vocabulary else absent[:SAMPLED_TOKENS]
+    sample = absent if exact else absent[:SAMPLED_TOKENS]
     table = network.embeddings(torch.cat([present, sample]))
     stand_in = torch.zeros(len(table))
     stand_in[len(present) :] = math.log(len(absent) / len(sample))
 
-    last, middle = network(network.blurred_embeddings(batch.tokens, batch.blurred), batch.sees)
-    row, column = batch.weights.nonzero(as_tuple=True)
-    parent, weights = batch.parents[row, column], batch.weights[row, column]
-    logits = F.linear(last[row, parent], table, stand_in)
-    surprise = F.cross_entropy(logits, places[row, column], reduction="none")
-    asked = batch.situations != IGNORED
-    heard, felt = network.listener(middle[asked]), network.feeler(middle[row, parent])
-    log_total = surprise + logits.gather(1, places[row, column, None])[:, 0]
+    blurred = torch.tensor([[node in row.blurred for node in range(length)] for row in rows])
+    embedded = network.blurred_embeddings(batch.tokens, blurred)
+    last, middle = network(embedded, batch.positions, batch.sees)
+    logits = F.linear(last[batch.places], table, stand_in)
+    about = torch.tensor([[row.situations.get(node, -1) for node in range(length)] for row in rows])
+    heard, felt = network.listener(middle[about >= 0]), network.feeler(middle[batch.places])
+    sensed = torch.tensor([senses(row.state) for row in rows])[batch.places[0]]
     return {
-        "reply": (surprise * weights).sum() / weights.sum(),
-        "situation": 0.3 * F.cross_entropy(heard, batch.situations[asked], label_smoothing=0.05),
-        "state": 0.7 * F.binary_cross_entropy_with_logits(felt, batch.senses[row]),
+        "reply": batch.surprise(logits, torch.searchsorted(present, batch.targets[1])),
+        "situation": 0.3 * F.cross_entropy(heard, about[about >= 0], label_smoothing=0.05),
+        "state": 0.7 * F.binary_cross_entropy_with_logits(felt, sensed),
         # The sampler's repetition penalty scales logits, so it is gentle only near zero.
-        "offset": 0.003 * log_total.square().mean(),
+        "offset": 0.003 * logits.logsumexp(-1).square().mean(),
     }
 
 
-def make_optimizers(network: Network) -> list[torch.optim.Optimizer]:
+def make_optimizers(network: Network, pace: float) -> list[torch.optim.Optimizer]:
     inner = [p for p in network.layers.parameters() if p.dim() == 2]
     rest: list[Tensor] = [p for p in network.parameters() if p.dim() == 1]
-    rest += [network.listener.weight, network.feeler.weight]
     groups = [
-        {"params": [network.own], "lr": 8e-3, "weight_decay": 0.05},
-        {"params": [network.projection, *rest], "lr": 4e-3, "weight_decay": 0.0},
+        {"params": [network.own], "lr": 8e-3 * pace, "weight_decay": 0.05},
+        {"params": [network.projection, *rest], "lr": 4e-3 * pace, "weight_decay": 0.0},
+        {
+            "params": [network.listener.weight, network.feeler.weight],
+            "lr": 6e-3,
+            "weight_decay": 0.0,
+        },
     ]
-    return [Muon(inner, lr=0.012), torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)]
+    return [Muon(inner, lr=0.012 * pace), torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)]
 
 
-def prepare(source: corpus.Corpus, work: Path, seed: int) -> tuple[Tokenizer, Tensor]:
-    if not (work / "features.pt").exists():
-        tokenizer = layout.train_tokenizer(tokenizer_texts(source, seed), Shape.vocab_size)
-        tokenizer.save(str(work / "tokenizer.json"), pretty=False)
-        torch.save(token_features(tokenizer, seed), work / "features.pt")
-    return Tokenizer.from_file(str(work / "tokenizer.json")), torch.load(work / "features.pt")
+def prepare(source: corpus.Corpus, run: Run, earlier: Path | None) -> tuple[Tokenizer, Tensor]:
+    tokenizer_path, features_path = run.folder / "tokenizer.json", run.folder / "features.pt"
+    if not features_path.exists():
+        if earlier:
+            tokenizer = Tokenizer.from_file(str(earlier / "tokenizer.json"))
+            layout.add_phrases(tokenizer)
+        else:
+            tokenizer = layout.train_tokenizer(tokenizer_texts(source, run.seed), Shape.vocab_size)
+        tokenizer.save(str(tokenizer_path), pretty=False)
+        torch.save(token_features(tokenizer, run.seed), features_path)
+    return Tokenizer.from_file(str(tokenizer_path)), torch.load(features_path)
 
 
-def carry_over(network: Network, names: list[str], earlier: Path) -> None:
-    """Takes an earlier run's weights. A new situation keeps its fresh row in the listener."""
-    _, (weights, *_) = torch.load(earlier / "checkpoint.pt")
-    rows = {name: i for i, name in enumerate(json.loads((earlier / "situations.json").read_text()))}
-    for key, fresh in network.listener.state_dict(prefix="listener.").items():
-        old = weights[key]
-        weights[key] = torch.stack(
-            [old[rows[name]] if name in rows else fresh[i] for i, name in enumerate(names)]
-        )
-    network.load_state_dict(network.state_dict() | weights)
-
-
-def train(work: Path, out: Path, steps: int, seed: int, earlier: Path | None) -> None:
-    source = corpus.load()
-    names = [situation.name for situation in source.situations]
-    # A run resumes only from checkpoints of the same corpus and settings.
-    settings = (source, Shape(), steps, seed, earlier and earlier.resolve().name)
-    work /= hashlib.sha256(repr(settings).encode()).hexdigest()[:12]
-    work.mkdir(parents=True, exist_ok=True)
-    print(f"run folder: {work}", flush=True)
-    (work / "situations.json").write_text(json.dumps(names))
+def train(options: argparse.Namespace) -> None:
+    source, earlier = corpus.load(), options.start_from
+    run = Run(options, source, Shape(), earlier and digest(earlier / "model.safetensors"))
+    tokenizer, features = prepare(source, run, earlier)
+    torch.manual_seed(run.seed)
+    network = Network(Shape(vocab_size=len(features)), features, len(source.situations), SENSES)
     if earlier:
-        for name in ("tokenizer.json", "features.pt"):
-            shutil.copyfile(earlier / name, work / name)
-    tokenizer, features = prepare(source, work, seed)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(seed)
-    network = Network(Shape(vocab_size=len(features)), features, len(names), SENSES)
-    if earlier:
-        carry_over(network, names, earlier)
-    optimizers = make_optimizers(network)
-    rates = [(group, group["lr"]) for o in optimizers for group in o.param_groups]
-    parts: list[Network | torch.optim.Optimizer] = [network, *optimizers]
-    checkpoint, done = work / "checkpoint.pt", 0
-    if checkpoint.exists():
-        done, states = torch.load(checkpoint)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
+        network.take_over(earlier)
+    dialogues, spelling = Dialogues(source, run.rng), layout.BuiltinLayout(tokenizer)
 
-    dialogues, started = Dialogues(source, Random()), time.monotonic()
-    for step in range(done + 1, steps + 1):
-        dialogues.rng.seed(f"{seed}/{step}")
-        torch.manual_seed(dialogues.rng.getrandbits(32))
+    def export(folder: Path) -> None:
+        network.export(folder)
+        tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+
+    for step in run.go(network, make_optimizers(network, LATER_PACE if earlier else 1.0), export):
         length = ROW_LENGTHS[step % len(ROW_LENGTHS)]
-        batch = make_batch(dialogues, tokenizer, TOKENS_PER_STEP // length, length)
-        loss = losses(network, batch, whole_vocabulary=step > 0.97 * steps)
-        torch.autograd.backward(list(loss.values()))
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        pace = min(step / 40, 0.01 + 1 - step / steps) * (LATER_PACE if earlier else 1.0)
-        groups = (group for o in optimizers for group in o.param_groups)
-        for group, (_, rate) in zip(groups, rates, strict=True):
-            group["lr"] = rate * pace
-        for optimizer in optimizers:
-            optimizer.step()
-            optimizer.zero_grad()
+        rows = draw_rows(dialogues, spelling, TOKENS_PER_STEP // length, length)
+        run.learn(losses(network, rows, length, step > 0.97 * run.steps), TOKENS_PER_STEP)
+        run.descend()
         network.protect_copying()
-        if step % 50 == 0 or step == steps:
-            torch.save((step, [part.state_dict() for part in parts]), work / "partial.pt")
-            (work / "partial.pt").replace(checkpoint)
-            speed = (step - done) * TOKENS_PER_STEP / (time.monotonic() - started)
-            figures = "  ".join(f"{name} {value.item():.3f}" for name, value in loss.items())
-            print(f"step {step}/{steps}  {figures}  {speed:.0f} tokens/s", flush=True)
-
-    out.mkdir(parents=True, exist_ok=True)
-    network.export(out)
-    tokenizer.save(str(out / "tokenizer.json"), pretty=False)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=4550)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--work", type=Path, default=corpus.DATA / "train" / "work")
-    parser.add_argument("--out", type=Path, default=corpus.DATA / "model")
+    add_run_options(parser, steps=6000, out=corpus.DATA / "model")
     parser.add_argument(
-        "--start-from",
-        type=Path,
-        metavar="RUN_DIR",
-        help="go on from the tokenizer and weights in an earlier run's folder under --work",
+        "--start-from", type=Path, metavar="DIR", help="go on from this model, such as data/model"
     )
-    arguments = parser.parse_args()
-    train(arguments.work, arguments.out, arguments.steps, arguments.seed, arguments.start_from)
+    train(parser.parse_args())

@@ -1,0 +1,132 @@
+#!/usr/bin/env python3
+"""Tunes the LoRA adapter of `smart`, or one of your own. Run it again to resume after a stop."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import torch
+from peft import (
+    LoraConfig,
+    PeftModel,
+    get_peft_model,
+    get_peft_model_state_dict,
+    set_peft_model_state_dict,
+)
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor
+from transformers import AutoModelForCausalLM
+
+import corpus
+import talks
+from dialogues import Dialogues
+from runs import Run, add_run_options, digest
+from smart_layout import SmartLayout
+from smart_rows import SmartRows
+from trees import Row, make_batch
+
+BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+WEIGHTS = "adapter_model.safetensors"
+ROWS_PER_STEP, ROW_LENGTH = 2, 290
+PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
+# Leaving the lowest layers alone saves a sixth of the work.
+LAYERS = list(range(10, 30))
+RANK = 24
+# B starts at zero, and learns best at a higher rate than A.
+RATES = {"lora_A": 5e-4, "lora_B": 2e-3}
+LATER_PACE = 0.4
+# The exported logits are scaled by this: a model this small loses its thread at mochi's default
+# temperature. The final norm carries the scale, so any program that loads the adapter gets it.
+SHARPNESS = 1.8
+FINAL_NORM = "model.norm"
+
+
+def load_network(earlier: Path | None) -> PeftModel:
+    base = AutoModelForCausalLM.from_pretrained(BASE, dtype=torch.float32)
+    config = LoraConfig(
+        r=RANK, lora_alpha=RANK, target_modules=PROJECTIONS, layers_to_transform=LAYERS
+    )
+    network = get_peft_model(base, config)
+    if earlier:
+        set_peft_model_state_dict(network, load_file(earlier / WEIGHTS))
+    return network
+
+
+def reply_loss(network: PeftModel, row: Row) -> Tensor:
+    batch, model = make_batch([row], len(row)), network.get_base_model()
+    hidden = model.model(
+        batch.tokens,
+        attention_mask=batch.sees[:, None],
+        position_ids=batch.positions,
+        use_cache=False,
+    ).last_hidden_state
+    return batch.surprise(model.lm_head(hidden[batch.places]), batch.targets[1])
+
+
+def export(network: PeftModel, personas: list[str], folder: Path) -> None:
+    tensors = get_peft_model_state_dict(network)
+    norm = network.get_base_model().get_submodule(FINAL_NORM).weight
+    tensors[f"base_model.model.{FINAL_NORM}.weight"] = norm * SHARPNESS
+    save_file({name: t.detach().half() for name, t in tensors.items()}, folder / WEIGHTS)
+    # safetensors makes its files private.
+    (folder / WEIGHTS).chmod(0o644)
+    config = {
+        "peft_type": "LORA",
+        "task_type": "CAUSAL_LM",
+        "base_model_name_or_path": BASE,
+        "r": RANK,
+        "lora_alpha": RANK,
+        "target_modules": PROJECTIONS,
+        "layers_to_transform": LAYERS,
+        "modules_to_save": [FINAL_NORM],
+    }
+    (folder / "adapter_config.json").write_text(json.dumps(config) + "\n")
+    (folder / "mochi.json").write_text(json.dumps({"personas": personas}) + "\n")
+
+
+def tune(options: argparse.Namespace) -> None:
+    source, shipped, earlier = corpus.load(), talks.load(), options.start_from
+    own = talks.read_talks(options.talks) if options.talks else []
+    own_personas = sorted({talk.persona for talk in own})
+    run = Run(options, source, shipped, own, earlier and digest(earlier / WEIGHTS))
+    torch.manual_seed(run.seed)
+    network = load_network(earlier)
+    dialogues, layout = Dialogues(source, run.rng), SmartLayout(Tokenizer.from_pretrained(BASE))
+    usual, personal = SmartRows(dialogues, layout, shipped), SmartRows(dialogues, layout, own)
+    groups = [
+        {
+            "params": [weight for name, weight in network.named_parameters() if part in name],
+            "lr": rate * (LATER_PACE if earlier else 1),
+        }
+        for part, rate in RATES.items()
+    ]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
+    personas = list(dict.fromkeys([*corpus.VOICES, *own_personas]))
+
+    def draw() -> list[Row]:
+        rows = [personal.guest_row(run.rng.choice(own_personas), ROW_LENGTH)] if own else []
+        return rows + [usual.draw(ROW_LENGTH) for _ in range(ROWS_PER_STEP - len(rows))]
+
+    # A draw depends on those before it, so all are made first, and again on resuming.
+    run.rng.seed(run.seed)
+    plan = [draw() for _ in range(run.steps)]
+    for step in run.go(network, [optimizer], lambda folder: export(network, personas, folder)):
+        for row in plan[step - 1]:
+            run.learn({"reply": reply_loss(network, row)}, len(row))
+        run.descend()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_run_options(parser, steps=1000, out=corpus.DATA / "smart")
+    add = parser.add_argument
+    add(
+        "--start-from", type=Path, metavar="DIR", help="go on from this adapter, such as data/smart"
+    )
+    add("--talks", type=Path, metavar="FILE", help="talks of your own, to fill half of each step")
+    try:
+        tune(parser.parse_args())
+    except (corpus.CorpusError, OSError) as error:
+        sys.exit(f"tune: {error}")
