@@ -8,6 +8,7 @@
 #include "cli/visit.h"
 #include "core/chat.h"
 #include "core/crisis.h"
+#include "grammar/schema.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ struct saying {
     struct companion companion;
     struct backend *backend;
     struct reply *reply;
+    char *schema_text; /* both NULL without --schema */
+    struct schema *schema;
 };
 
 static char *read_message(const struct strings *arguments, bool raw, struct error *error)
@@ -38,11 +41,51 @@ static char *read_message(const struct strings *arguments, bool raw, struct erro
     return message;
 }
 
+static bool read_schema(struct saying *saying, const char *path, struct error *error)
+{
+    saying->schema_text = file_read_text(path, SCHEMA_TEXT_LIMIT, error);
+    saying->schema = saying->schema_text ? schema_parse(saying->schema_text, error) : NULL;
+    return saying->schema || (saying->schema_text && fail_in(error, path));
+}
+
+/* A server may pay no heed to a schema. */
+static bool check_reply(const struct saying *saying, struct outcome *outcome, struct error *error)
+{
+    const struct buf *text = &saying->reply->text;
+    cJSON *value = json_parse(buf_text(text), text->length, error);
+    bool fits = value && schema_check(saying->schema, value, error);
+    cJSON_Delete(value);
+    if (fits)
+        return true;
+    error_prefix(error, outcome->finish == FINISH_LENGTH
+                            ? _("the reply ran out of tokens; see --max-tokens")
+                            : _("the reply does not fit the schema"));
+    outcome->finish = FINISH_ERROR;
+    return false;
+}
+
+/* The console would alter the control characters that JSON strings may hold, but not escapes. */
+static void print_escaped(const char *text)
+{
+    struct buf escaped = {0};
+    while (*text) {
+        int32_t code = utf8_next(&text);
+        if (code > ' ' && utf8_is_control(code))
+            buf_printf(&escaped, "\\u%04x", (unsigned)code);
+        else
+            utf8_put(&escaped, code);
+    }
+    console_print(stdout, "%s", buf_text(&escaped));
+    buf_free(&escaped);
+}
+
 static void take_text(void *context, const char *text)
 {
     const struct saying *saying = context;
     buf_puts(&saying->reply->text, text);
-    if (!saying->companion.options->json)
+    if (!saying->companion.options->json && saying->schema)
+        print_escaped(text);
+    else if (!saying->companion.options->json)
         console_print(stdout, "%s", text);
     if (ferror(stdout))
         console_cancel = true;
@@ -71,6 +114,7 @@ static bool answer(struct saying *saying, struct turn *turn, const struct reques
     reply_describe(reply, request, saying->backend->name);
     struct outcome outcome;
     bool ok = backend_generate(saying->backend, request, &watcher, &outcome, error);
+    ok = ok && (!saying->schema || check_reply(saying, &outcome, error));
     reply->finished = true;
     reply->finish = outcome.finish;
     companion_save(&saying->companion, turn);
@@ -92,6 +136,7 @@ static bool converse(struct saying *saying, const char *message, enum life_event
     struct companion *companion = &saying->companion;
     const struct options *options = companion->options;
     struct request *request = companion_request(companion, companion->persona, NULL, message);
+    request->schema = saying->schema_text;
     struct turn *turn = NULL;
     if (!options->show_prompt) {
         turn = companion_add(companion, event == LIFE_TALK ? TURN_TALK : TURN_CARE, message);
@@ -126,6 +171,7 @@ bool cli_say(struct invocation *invocation, struct error *error)
     struct saying saying = {0};
     bool ok = options->raw || options->show_prompt || !is_blank(message) ||
               fail_as(error, ERROR_USAGE, _("there is nothing to say; give TEXT, or pipe it in"));
+    ok = ok && (!options->schema || read_schema(&saying, options->schema, error));
     /* The config's pet is for the chat: only the flag makes `say` store anything. */
     bool stored = option_source(options, &options->pet) == FROM_FLAG;
     if (ok && stored && !visit_pet(&saying.companion, options, options->pet, error)) {
@@ -140,6 +186,8 @@ bool cli_say(struct invocation *invocation, struct error *error)
         visit_stray(&saying.companion, options, NULL);
     ok = ok && converse(&saying, message, LIFE_TALK, error);
     visit_end(&saying.companion);
+    schema_free(saying.schema);
+    free(saying.schema_text);
     free(message);
     return ok;
 }

@@ -91,6 +91,8 @@ const struct option_row option_table[] = {
     {"json", GROUP_JSON, SWITCH(json), .help = N_("print JSON")},
     {"show-prompt", GROUP_SAY, SWITCH(show_prompt), .help = N_("print the prompt and stop")},
     {"raw", GROUP_SAY, SWITCH(raw), .help = N_("continue the text, with no persona or framing")},
+    {"schema", GROUP_SAY, TEXT(schema, "FILE"),
+     .help = N_("reply with JSON that fits this schema")},
     {"short", GROUP_STATUS, SWITCH(one_line), .help = N_("one line, for a prompt or tmux")},
     {"format", GROUP_EXPORT, TEXT(format, "FORMAT"), .choices = formats,
      .help = N_("json or markdown for a pet; card or persona for a persona")},

@@ -24,7 +24,7 @@ struct options {
     struct backend_spec backend;
     struct sampling sampling;
     bool json, show_prompt, raw, one_line, yes, help, version;
-    const char *format, *name;
+    const char *format, *name, *schema;
     bool plain, history, animation, mouse;
     const char *theme, *config;
     struct serving serving;

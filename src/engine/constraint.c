@@ -60,7 +60,8 @@ struct constraint *constraint_new(const struct model *model, const struct lexico
         fail_as(error, ERROR_USAGE, _("the model has no tokens that spell %s"), shortest);
     else
         fail_as(error, ERROR_USAGE,
-                _("the shortest value that fits the schema takes %d tokens, but the budget is %zu"),
+                _("the shortest value that fits the schema takes %d tokens, but the budget is %zu; "
+                  "allow a longer reply, or a larger context"),
                 cost, budget);
     constraint_free(constraint);
     return NULL;

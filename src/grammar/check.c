@@ -131,6 +131,11 @@ struct property *node_property(const struct node *node, const char *name)
 static bool check_object(const struct node *node, const cJSON *object, const struct place *place,
                          struct error *error)
 {
+    for (size_t i = 0; i < node->property_count; i++) {
+        const struct property *property = &node->properties[i];
+        if (property->required && !cJSON_GetObjectItemCaseSensitive(object, property->name))
+            return refuse(place, error, _("the property \"%s\" is missing"), property->name);
+    }
     const cJSON *item;
     cJSON_ArrayForEach (item, object) {
         const struct property *property = node_property(node, item->string);
@@ -141,11 +146,6 @@ static bool check_object(const struct node *node, const cJSON *object, const str
             return refuse(place, error, _("\"%s\" appears twice"), item->string);
         if (!check(part, item, &(struct place){place, item->string}, error))
             return false;
-    }
-    for (size_t i = 0; i < node->property_count; i++) {
-        const struct property *property = &node->properties[i];
-        if (property->required && !cJSON_GetObjectItemCaseSensitive(object, property->name))
-            return refuse(place, error, _("the property \"%s\" is missing"), property->name);
     }
     return true;
 }

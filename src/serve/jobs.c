@@ -96,8 +96,9 @@ static void *make_replies(void *argument)
         stop_filter_end(&job->filter, &job->text);
         if (job->filter.stopped)
             result->outcome.finish = FINISH_STOP;
-        /* A failure before there was a prompt is the request's. */
-        end_job(job, ok || job->filter.stopped ? 200 : result->outcome.prompt_tokens ? 500 : 400);
+        /* A failure before there was a prompt, or over its schema, is the request's. */
+        bool refused = !result->outcome.prompt_tokens || result->error.kind == ERROR_USAGE;
+        end_job(job, ok || job->filter.stopped ? 200 : refused ? 400 : 500);
     }
     pthread_mutex_unlock(&jobs->lock);
     return NULL;

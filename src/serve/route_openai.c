@@ -1,4 +1,6 @@
 /* OpenAI's chat completions and list of models. */
+#include "base/text.h"
+#include "grammar/schema.h"
 #include "serve/conversation.h"
 
 #include <inttypes.h>
@@ -132,6 +134,27 @@ static bool read_sampling(const cJSON *body, uint64_t seed, struct sampling *sam
     return fields_check(&fields, error);
 }
 
+/* Leaves the text of the schema to free, or NULL for a reply in plain text. */
+static bool read_format(const cJSON *format, char **text, struct error *error)
+{
+    const char *type = json_string(format, "type", NULL);
+    if (!format || same(type, "text"))
+        return true;
+    /* llama-server takes a schema beside json_object. */
+    const cJSON *schema =
+        json_get(same(type, "json_schema") ? json_get(format, "json_schema") : format, "schema");
+    if (!same(type, "json_schema") && !same(type, "json_object"))
+        return fail(error, "response_format: type must be text, json_object or json_schema");
+    if (!schema && same(type, "json_schema"))
+        return fail(error, "response_format: json_schema.schema is missing");
+    *text = schema ? json_print(schema, false) : xstrdup("{\"type\":\"object\"}");
+    /* A wrong schema should not have to queue for its refusal. */
+    struct schema *compiled = schema_parse(*text, error);
+    bool ok = compiled || fail_in(error, "response_format");
+    schema_free(compiled);
+    return ok;
+}
+
 static void complete(struct service *service, struct call *call, const cJSON *body,
                      const struct request *request, const struct strings *stops)
 {
@@ -163,11 +186,18 @@ void openai_chat(struct service *service, struct call *call)
     struct error error;
     struct strings stops = {0};
     struct request *request = read_conversation(service, body, json_get(body, "messages"), &error);
+    char *schema = NULL;
     if (request && read_sampling(body, service->next_seed++, &request->sampling, &error) &&
-        read_stops(json_get(body, "stop"), &stops, &error))
+        read_stops(json_get(body, "stop"), &stops, &error) &&
+        read_format(json_get(body, "response_format"), &schema, &error) &&
+        (!schema || !stops.count ||
+         fail(&error, "stop: would cut the JSON of response_format short"))) {
+        request->schema = schema;
         complete(service, call, body, request, &stops);
-    else
+    } else {
         refuse(call, 400, error.message);
+    }
+    free(schema);
     strings_free(&stops);
     free(request);
     cJSON_Delete(body);

@@ -1,6 +1,9 @@
 """The official client against `mochi serve`."""
 
+from typing import Literal
+
 import openai
+import pydantic
 import pytest
 from running import mochi_serve
 
@@ -57,3 +60,16 @@ def test_refusals_raise_their_own_errors(client):
     for wrong in ({"n": 2}, {"messages": []}, {"temperature": 3}, {"stop": [1]}):
         with pytest.raises(openai.BadRequestError, match=next(iter(wrong))):
             text(client, **wrong, stream=True)
+
+
+def test_the_client_parses_a_structured_reply(client):
+    class Snack(pydantic.BaseModel):
+        kind: Literal["rice", "plum"]
+        sweet: bool
+        note: str = pydantic.Field(max_length=8)
+
+    reply = client.chat.completions.parse(**ASKED, response_format=Snack)
+    assert isinstance(reply.choices[0].message.parsed, Snack)
+    with client.chat.completions.stream(**ASKED, response_format=Snack) as stream:
+        streamed = stream.get_final_completion()
+    assert streamed.choices[0].message.parsed == reply.choices[0].message.parsed
