@@ -23,6 +23,7 @@ include src/hub/sources.am
 include src/backend/sources.am
 include src/pet/sources.am
 include src/store/sources.am
+include src/tools/sources.am
 include src/core/sources.am
 include src/serve/sources.am
 include src/cli/sources.am

@@ -11,7 +11,7 @@
 enum { EXIT_USAGE = 2 };
 
 #define REPLY_GROUPS                                                                               \
-    (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_HISTORY)
+    (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_TALK)
 
 static void collect(void *notices, const char *message)
 {

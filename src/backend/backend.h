@@ -14,6 +14,7 @@ extern const char *const api_names[API_COUNT + 1]; /* up to a NULL */
 /* What `mochi serve` and our own client add to those protocols. */
 #define MOCHI_SERVER_HEADER "X-Mochi-Version"
 #define BARE_MESSAGES "bare_messages"
+#define TOOL_LOOP "tool_loop"
 
 /* Any string may be NULL. `remote` wins over `model`; with neither, it is the built-in model. */
 struct backend_spec {
@@ -37,11 +38,24 @@ struct outcome {
     double prompt_seconds, seconds;
 };
 
+/* How a back end calls tools, or why it does not. */
+enum tool_use {
+    TOOLS_NOT_IN_PROTOCOL,
+    TOOLS_UNTRIED, /* a server whose protocol is still unknown */
+    TOOLS_UNTRAINED,
+    TOOLS_REFUSED,
+    TOOLS_NO_ROOM,
+    TOOLS_LISTED, /* from a list in its prompt */
+    TOOLS_NATIVE, /* it was trained on them */
+};
+
 struct abilities {
     bool remote;
     bool history;      /* sees earlier turns */
     bool custom_style; /* can follow a persona other than the five */
     size_t context;    /* zero if unknown */
+    enum tool_use tools;
+    bool small; /* known to be too small to follow a list of tools */
 };
 
 /* What might come next in a reply, likeliest first. */
@@ -81,7 +95,10 @@ bool backend_spec_needs_download(const struct backend_spec *spec);
 struct backend_spec backend_spec_copy(const struct backend_spec *spec);
 void backend_spec_free(struct backend_spec *copy);
 
-/* Streams a reply to the watcher. The outcome is filled in after a failure too. */
+/*
+ * Streams a reply to the watcher. The outcome is filled in after a failure too. A request of the
+ * tool loop fails with ERROR_UNFIT if `abilities.tools` has had to change.
+ */
 bool backend_generate(struct backend *backend, const struct request *request,
                       const struct watcher *watcher, struct outcome *outcome, struct error *error);
 /* The exact text that the model would get, without BOS. */

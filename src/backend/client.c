@@ -89,19 +89,42 @@ static bool ask(struct client *client, const struct request *request, const stru
     return inflow_end(&attempt.inflow, ok);
 }
 
+static void try_api(struct client *client, enum api api)
+{
+    struct abilities *abilities = &client->backend.abilities;
+    client->api = api;
+    abilities->tools =
+        client->certain || api != API_MOCHIVA ? protocols[api]->abilities.tools : TOOLS_UNTRIED;
+}
+
 static bool detect_and_ask(struct client *client, const struct request *request,
                            const struct watcher *watcher, struct outcome *outcome,
                            struct error *error)
 {
-    bool ok;
+    bool ok, was_certain = client->certain;
     while (!(ok = ask(client, request, watcher, outcome, error)) && !client->certain &&
-           error->kind == ERROR_NOT_FOUND && client->api + 1 < API_COUNT)
-        client->api++;
-    if (client->certain)
+           error->kind == ERROR_NOT_FOUND && client->api + 1 < API_COUNT) {
+        try_api(client, client->api + 1);
+        /* The request was made for the last protocol's way with tools. */
+        if (request->stage != STAGE_CHAT)
+            return fail_as(error, ERROR_UNFIT, "%s", error->message);
+    }
+    /* One that takes the route and rejects the request has shown its protocol as well. */
+    client->certain |= !ok && error->kind == ERROR_REJECTED && client->api == API_OPENAI;
+    if (!client->certain)
+        try_api(client, API_MOCHIVA);
+    else if (!was_certain)
         client->backend.abilities = protocols[client->api]->abilities;
-    else
-        client->api = API_MOCHIVA;
     return ok;
+}
+
+/* Servers say in many ways that they cannot hold a reply to a schema. */
+static bool is_about_schema(const struct error *error)
+{
+    return error->kind == ERROR_REJECTED ||
+           (error->kind == ERROR_FAILED &&
+            (strstr(error->message, "response_format") || strstr(error->message, "schema") ||
+             strstr(error->message, "grammar")));
 }
 
 static bool refuse_raw(const struct request *request, struct error *error)
@@ -119,12 +142,18 @@ static bool generate(struct backend *backend, const struct request *request,
     struct request fitted = *request;
     bool ok;
     while (!(ok = detect_and_ask(client, &fitted, watcher, outcome, error)) &&
-           fitted.history_count && !outcome->tokens && error->kind == ERROR_FAILED &&
+           fitted.history_count && !outcome->tokens &&
+           (error->kind == ERROR_FAILED || error->kind == ERROR_REJECTED) &&
            strstr(error->message, "context")) {
         size_t dropped = (fitted.history_count + 1) / 2;
         fitted.history += dropped;
         fitted.history_count -= dropped;
         outcome->dropped_turns += dropped;
+    }
+    if (!ok && request->stage == STAGE_CALL && is_about_schema(error)) {
+        backend->abilities.tools =
+            strstr(error->message, "context") ? TOOLS_NO_ROOM : TOOLS_REFUSED;
+        error->kind = ERROR_UNFIT;
     }
     if (ok && request->sampling.beams > 1 && !protocols[client->api]->beams &&
         !client->told_of_beams) {
@@ -175,6 +204,8 @@ static void choose_api(struct client *client, const struct backend_spec *spec)
     /* Until it answers, a server that is not a Space has the benefit of the doubt. */
     client->backend.abilities =
         protocols[client->certain || !url ? client->api : API_OPENAI]->abilities;
+    if (url)
+        try_api(client, client->api);
 }
 
 struct backend *client_open(const struct backend_spec *spec, struct error *error)

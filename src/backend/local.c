@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "engine/beams.h"
+#include "engine/calling.h"
 #include "engine/constraint.h"
 #include "engine/prompt.h"
 #include "engine/ranking.h"
@@ -16,6 +17,7 @@
 #include <stdlib.h>
 
 enum { DEFAULT_CONTEXT = 4096 };
+#define SMALL_MODEL_WEIGHTS 1e9
 
 struct local {
     struct backend backend;
@@ -34,7 +36,7 @@ static bool build_prompt(const struct local *local, const struct request *reques
     size_t characters = 0;
     for (size_t i = 0; i < prompt->cut_bytes; i++)
         characters += (request->message[i] & 0xC0) != 0x80;
-    if (characters)
+    if (characters && request->stage != STAGE_CALL) /* the answer will tell */
         watcher_notice(watcher,
                        _("the message is too long for a context of %zu tokens, so its first %zu "
                          "characters were cut"),
@@ -72,6 +74,8 @@ static int32_t next_token(struct reply *reply, size_t index, const struct watche
         float *logits = session_sync(local->session, reply->tokens, watcher, error);
         if (logits && reply->constraint)
             constraint_mask(reply->constraint, logits);
+        if (logits)
+            mask_answer(local->model, reply->request, index == 0, logits);
         return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;
     }
     if (!reply->planned.items &&
@@ -91,6 +95,9 @@ static bool continue_tokens(struct local *local, const struct request *request, 
     if (!model->slides)
         reply.room = MIN(reply.room, local->backend.abilities.context + 1 - tokens->count);
     struct speech speech = speech_start(model, request, watcher);
+    int32_t call_end = request->stage == STAGE_CALL
+                           ? tokenizer_id(model->tokenizer, CALL_END_TAG, NO_TOKEN)
+                           : NO_TOKEN;
     double start = steady_seconds();
     bool ok = !request->schema || constrain(local, &reply, error), speaking = ok;
     while (speaking && outcome->tokens < reply.room) {
@@ -98,7 +105,7 @@ static bool continue_tokens(struct local *local, const struct request *request, 
         if (outcome->tokens == 0 && !reply.planned.count)
             outcome->prompt_seconds = steady_seconds() - start;
         ok = token != NO_TOKEN;
-        speaking = ok && !speech_is_stop(model, token);
+        speaking = ok && !speech_is_stop(model, token) && token != call_end;
         if (speaking) {
             ids_add(tokens, token);
             outcome->tokens++;
@@ -115,6 +122,20 @@ static bool continue_tokens(struct local *local, const struct request *request, 
     return ok;
 }
 
+/* A model that knows the tools first chooses whether to call one at all. */
+static bool call_natively(struct local *local, const struct request *request, struct ids *tokens,
+                          const struct watcher *watcher, struct outcome *outcome,
+                          struct error *error)
+{
+    const struct model *model = local->model;
+    const float *logits = session_sync(local->session, tokens, watcher, error);
+    if (!logits || !prefers_call(model, logits))
+        return logits != NULL;
+    if (calls_with_tags(model))
+        ids_add(tokens, tokenizer_id(model->tokenizer, CALL_TAG, NO_TOKEN));
+    return continue_tokens(local, request, tokens, watcher, outcome, error);
+}
+
 static bool generate(struct backend *backend, const struct request *request,
                      const struct watcher *watcher, struct outcome *outcome, struct error *error)
 {
@@ -124,7 +145,14 @@ static bool generate(struct backend *backend, const struct request *request,
     if (ok) {
         outcome->prompt_tokens = prompt.tokens.count;
         outcome->dropped_turns = prompt.dropped_turns;
-        ok = continue_tokens(local, request, &prompt.tokens, watcher, outcome, error);
+        ok = request->stage == STAGE_CALL && calls_natively(local->model)
+                 ? call_natively(local, request, &prompt.tokens, watcher, outcome, error)
+                 : continue_tokens(local, request, &prompt.tokens, watcher, outcome, error);
+    } else if (error->kind == ERROR_UNFIT) {
+        ok = request->step_count >
+             0; /* the steps have filled the context, so it is time to answer */
+        if (!ok)
+            backend->abilities.tools = TOOLS_NO_ROOM;
     }
     prompt_free(&prompt);
     return ok;
@@ -229,6 +257,19 @@ size_t local_context(const struct model *model, const struct backend_spec *spec)
     return MIN(spec->context ? (size_t)spec->context : DEFAULT_CONTEXT, model->shape.positions);
 }
 
+struct abilities local_abilities(const struct model *model)
+{
+    const struct shape *shape = &model->shape;
+    double layer = (double)shape->width * (double)(4 * shape->width + 3 * shape->inner_width);
+    bool mochiva = model->template.format == CHAT_MOCHIVA;
+    return (struct abilities){.history = model->multi_turn,
+                              .custom_style = !mochiva,
+                              .tools = calls_natively(model) ? TOOLS_NATIVE
+                                       : mochiva             ? TOOLS_UNTRAINED
+                                                             : TOOLS_LISTED,
+                              .small = (double)shape->layers * layer < SMALL_MODEL_WEIGHTS};
+}
+
 struct backend *local_borrow(const struct model *model, const struct backend_spec *spec,
                              struct error *error)
 {
@@ -236,10 +277,8 @@ struct backend *local_borrow(const struct model *model, const struct backend_spe
     size_t context = local_context(model, spec);
     struct local *local = xcalloc(1, sizeof *local);
     local->backend.ops = &ops;
-    local->backend.abilities =
-        (struct abilities){.history = model->multi_turn,
-                           .custom_style = model->template.format != CHAT_MOCHIVA,
-                           .context = context};
+    local->backend.abilities = local_abilities(model);
+    local->backend.abilities.context = context;
     local->model = model;
     local->session = session_new(model, context, spec->threads, error);
     if (local->session)

@@ -14,3 +14,5 @@ struct model *local_load(const struct backend_spec *spec, const struct watcher *
 struct backend *local_borrow(const struct model *model, const struct backend_spec *spec,
                              struct error *error);
 size_t local_context(const struct model *model, const struct backend_spec *spec);
+/* All but the context. */
+struct abilities local_abilities(const struct model *model);

@@ -54,8 +54,9 @@ static void take(struct inflow *inflow, const cJSON *chunk)
     read_count(json_get(chunk, "usage"), "completion_tokens", &inflow->outcome->tokens);
 }
 
-const struct protocol openai_protocol = {"/chat/completions",
-                                         {.remote = true, .history = true, .custom_style = true},
-                                         .body = make_body,
-                                         .take = take,
-                                         .show_prompt = show_conversation};
+const struct protocol openai_protocol = {
+    "/chat/completions",
+    {.remote = true, .history = true, .custom_style = true, .tools = TOOLS_LISTED},
+    .body = make_body,
+    .take = take,
+    .show_prompt = show_conversation};

@@ -3,7 +3,7 @@
 #include "backend/remote.h"
 #include "base/i18n.h"
 #include "base/text.h"
-#include "engine/prompt.h"
+#include "engine/dialogue.h"
 
 enum { REPLY_LIMIT = 1 << 20 };
 
@@ -100,7 +100,7 @@ void add_character(cJSON *body, const struct request *request)
 
 static cJSON *list_messages(const struct request *request)
 {
-    struct messages messages = prompt_messages(request);
+    struct messages messages = dialogue_messages(NULL, request);
     cJSON *list = cJSON_CreateArray();
     for (size_t i = 0; i < messages.count; i++) {
         cJSON *message = cJSON_CreateObject();
@@ -110,6 +110,23 @@ static cJSON *list_messages(const struct request *request)
     }
     messages_free(&messages);
     return list;
+}
+
+/* The same steps and facts as in the messages, for a model that wants them in its own layout. */
+static void add_loop(cJSON *body, const struct request *request)
+{
+    cJSON *loop = cJSON_AddObjectToObject(body, TOOL_LOOP);
+    cJSON_AddStringToObject(loop, "stage", request->stage == STAGE_CALL ? "call" : "answer");
+    cJSON *steps = cJSON_AddArrayToObject(loop, "steps"),
+          *facts = cJSON_AddArrayToObject(loop, "facts");
+    for (size_t i = 0; i < request->step_count; i++) {
+        const char *pair[] = {request->steps[i].call, request->steps[i].result};
+        cJSON_AddItemToArray(steps, cJSON_CreateStringArray(pair, 2));
+    }
+    for (size_t i = 0; i < request->fact_count; i++) {
+        const char *pair[] = {request->facts[i].topic, request->facts[i].value};
+        cJSON_AddItemToArray(facts, cJSON_CreateStringArray(pair, 2));
+    }
 }
 
 void add_conversation(cJSON *body, const char *key, const struct request *request)
@@ -122,11 +139,13 @@ void add_conversation(cJSON *body, const char *key, const struct request *reques
     add_character(body, request);
     if (request->pet_name)
         cJSON_AddStringToObject(body, "pet_name", request->pet_name);
+    if (request->stage != STAGE_CHAT)
+        add_loop(body, request);
 }
 
 char *show_conversation(const struct request *request)
 {
-    struct messages messages = prompt_messages(request);
+    struct messages messages = dialogue_messages(NULL, request);
     struct buf text = {0};
     for (size_t i = 0; i < messages.count; i++)
         buf_printf(&text, "%s: %s\n", speaker_names[messages.items[i].speaker],

@@ -114,8 +114,9 @@ static bool explain_refusal(const struct remote *remote, const struct http_respo
                   "--api, or set HF_TOKEN if the Space is private"),
                 remote->url, status);
     else
-        fail(error, _("%s refused the request (status %ld)%s%s"), remote->url, status,
-             details.length ? ": " : "", buf_text(&details));
+        fail_as(error, status == 400 || status == 422 ? ERROR_REJECTED : ERROR_FAILED,
+                _("%s refused the request (status %ld)%s%s"), remote->url, status,
+                details.length ? ": " : "", buf_text(&details));
     buf_free(&details);
     cJSON_Delete(body);
     return false;

@@ -11,7 +11,9 @@ enum error_kind {
     ERROR_NOT_FOUND,   /* no such file, model or pet */
     ERROR_TAKEN,       /* the name is in use */
     ERROR_UNREACHABLE, /* the network or a server did not answer */
+    ERROR_REJECTED,    /* a server found fault with the request */
     ERROR_CANCELLED,
+    ERROR_UNFIT, /* the back end's abilities are not what the request took them for */
 };
 
 struct error {

@@ -185,3 +185,33 @@ char *utf8_fold(const char *text)
     char *folded = (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)text);
     return folded ? folded : utf8_lower(text);
 }
+
+char *utf8_fold_accents(const char *text)
+{
+    utf8proc_uint8_t *folded;
+    utf8proc_ssize_t length =
+        utf8proc_map((const utf8proc_uint8_t *)text, 0, &folded,
+                     UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT |
+                         UTF8PROC_CASEFOLD | UTF8PROC_IGNORE | UTF8PROC_STRIPMARK);
+    return length >= 0 ? (char *)folded : utf8_lower(text);
+}
+
+bool utf8_is_wordy(int32_t code)
+{
+    utf8proc_category_t category = utf8proc_category(code);
+    return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO) ||
+           category == UTF8PROC_CATEGORY_SO;
+}
+
+bool utf8_is_currency(int32_t code)
+{
+    return utf8proc_category(code) == UTF8PROC_CATEGORY_SC;
+}
+
+size_t utf8_length(const char *text)
+{
+    size_t length = 0;
+    for (; *text; text++)
+        length += (*text & 0xC0) != 0x80;
+    return length;
+}

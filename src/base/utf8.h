@@ -38,8 +38,13 @@ void utf8_put_harmless(struct buf *out, const char *text);
 /* The length in bytes of the grapheme cluster that starts the text. */
 size_t utf8_grapheme(const char *text);
 bool utf8_is_space(int32_t code);
+/* Letters, digits, their marks, and pictures such as emoji. */
+bool utf8_is_wordy(int32_t code);
+bool utf8_is_currency(int32_t code);
+size_t utf8_length(const char *text); /* in characters */
 
 /* Each returns a new string. */
 char *utf8_lower(const char *text);
-char *utf8_title(const char *text); /* as Python's str.title() */
-char *utf8_fold(const char *text);  /* for comparing, whatever the case or composition */
+char *utf8_title(const char *text);        /* as Python's str.title() */
+char *utf8_fold(const char *text);         /* for comparing, whatever the case or composition */
+char *utf8_fold_accents(const char *text); /* and whatever the accents */

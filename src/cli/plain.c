@@ -112,11 +112,13 @@ static char *read_line(struct plain *plain, const char *prompt)
 
 COMMAND(run_help)
 {
-    (void)chat;
     const struct command *row;
     for (size_t i = 0; (row = command_at(command, i)); i++) /* it heads its table */
         console_print(stdout, "/%s%s%s: %s\n", row->name, row->argument ? " " : "",
                       row->argument ? row->argument : "", _(row->help));
+    char *note = chat_tools_note(chat);
+    console_print(stdout, "%s\n", note);
+    free(note);
     return true;
 }
 
@@ -131,6 +133,20 @@ COMMAND(run_status)
     }
     console_print(stdout, "; %s\n", chat->brain.name ? chat->brain.name : _("no model"));
     return true;
+}
+
+COMMAND(run_memory)
+{
+    if (*argument)
+        return chat_edit_memory(chat, argument, error);
+    struct facts facts = {0};
+    bool ok = companion_facts(&chat->companion, &facts, error);
+    for (size_t i = 0; i < facts.count; i++)
+        console_print(stdout, "%s: %s\n", facts.items[i].topic, facts.items[i].value);
+    if (ok && !facts.count)
+        chat_hint(chat, _("%s knows nothing about you yet."), chat->companion.pet.name);
+    facts_free(&facts);
+    return ok;
 }
 
 COMMAND(run_compare)
@@ -151,6 +167,8 @@ COMMAND(run_prompt)
 static const struct command plain_commands[] = {
     {"help", NULL, N_("list the commands"), .run = run_help},
     {"status", NULL, N_("how the pet is"), .run = run_status},
+    {"memory", "[TOPIC = VALUE]", N_("list what the pet knows, set a fact, or `forget TOPIC`"),
+     .run = run_memory, .completion = COMPLETE_FACT},
     {"compare", "[SLIDER] [TEXT]", N_("one message across the personas, or along a slider"),
      .run = run_compare},
     {"prompt", "[TEXT]", N_("show the exact prompt"), .run = run_prompt},
@@ -185,8 +203,9 @@ bool cli_plain(struct invocation *invocation, struct error *error)
 {
     struct plain plain = {0};
     console_catch_signals();
-    struct chat_listener listener = {print_notice, print_notice, NULL,
-                                     print_text,   print_end,    .context = &plain};
+    struct chat_listener listener = {print_notice,     print_notice, NULL,
+                                     print_text,       print_end,    .acted = print_notice,
+                                     .context = &plain};
     struct chat *chat = plain.chat = chat_new(&invocation->options, listener, error);
     if (!chat)
         return false;

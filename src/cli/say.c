@@ -9,6 +9,8 @@
 #include "core/chat.h"
 #include "core/crisis.h"
 #include "grammar/schema.h"
+#include "tools/loop.h"
+#include "tools/tools.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -18,6 +20,7 @@
 struct saying {
     struct companion companion;
     struct backend *backend;
+    struct turn *turn;
     struct reply *reply;
     char *schema_text; /* both NULL without --schema */
     struct schema *schema;
@@ -91,8 +94,24 @@ static void take_text(void *context, const char *text)
         console_cancel = true;
 }
 
-static void print_json(const struct reply *reply, const struct outcome *outcome)
+static char *take_call(void *context, const char *call, const char *objection,
+                       double stats[STAT_COUNT])
 {
+    struct saying *saying = context;
+    const struct deed *deed =
+        companion_act(&saying->companion, saying->turn, call, objection, stats);
+    /* Standard output has the reply alone, and a script is spared the asides. */
+    char *name = companion_name(&saying->companion), *story = deed_story(deed, name);
+    if (story && !saying->companion.options->json && isatty(STDERR_FILENO))
+        console_print(stderr, "[%s]\n", story);
+    free(story);
+    free(name);
+    return xstrdup(deed->result);
+}
+
+static void print_json(const struct saying *saying, const struct outcome *outcome)
+{
+    const struct reply *reply = saying->reply;
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "text", buf_text(&reply->text));
     cJSON_AddStringToObject(json, "persona", reply->persona);
@@ -100,7 +119,9 @@ static void print_json(const struct reply *reply, const struct outcome *outcome)
     cJSON_AddStringToObject(json, "finish_reason", finish_names[outcome->finish]);
     cJSON_AddNumberToObject(json, "prompt_tokens", (double)outcome->prompt_tokens);
     cJSON_AddNumberToObject(json, "tokens", (double)outcome->tokens);
-    cJSON_AddArrayToObject(json, "actions");
+    cJSON *actions = cJSON_AddArrayToObject(json, "actions");
+    for (size_t i = 0; i < saying->turn->deeds.count; i++)
+        cJSON_AddItemToArray(actions, deed_report(&saying->turn->deeds.items[i]));
     console_json(json);
 }
 
@@ -112,14 +133,16 @@ static bool answer(struct saying *saying, struct turn *turn, const struct reques
     watcher.context = saying;
     struct reply *reply = saying->reply = turn_add_reply(turn, reply_new());
     reply_describe(reply, request, saying->backend->name);
+    saying->turn = turn;
     struct outcome outcome;
-    bool ok = backend_generate(saying->backend, request, &watcher, &outcome, error);
+    bool ok = loop_reply(saying->backend, request, &(struct hands){take_call, saying}, &watcher,
+                         &outcome, error);
     ok = ok && (!saying->schema || check_reply(saying, &outcome, error));
     reply->finished = true;
     reply->finish = outcome.finish;
     companion_save(&saying->companion, turn);
     if (saying->companion.options->json)
-        print_json(reply, &outcome);
+        print_json(saying, &outcome);
     else if (ok || reply->text.length)
         console_print(stdout, "\n");
     /* The built-in model always has room for just the last few, which is no news. */
@@ -135,11 +158,12 @@ static bool converse(struct saying *saying, const char *message, enum life_event
 {
     struct companion *companion = &saying->companion;
     const struct options *options = companion->options;
-    struct request *request = companion_request(companion, companion->persona, NULL, message);
+    enum turn_kind kind = event == LIFE_TALK ? TURN_TALK : TURN_CARE;
+    struct request *request = companion_talk(companion, NULL, kind, message);
     request->schema = saying->schema_text;
     struct turn *turn = NULL;
     if (!options->show_prompt) {
-        turn = companion_add(companion, event == LIFE_TALK ? TURN_TALK : TURN_CARE, message);
+        turn = companion_add(companion, kind, message);
         companion_live(companion, event);
         if (speaks_of_self_harm(message))
             console_notice(NULL, crisis_notice());
@@ -151,7 +175,9 @@ static bool converse(struct saying *saying, const char *message, enum life_event
         ok = answer(saying, turn, request, error);
         companion_check_style(companion, saying->backend->name, &saying->backend->abilities);
     } else if (ok) {
-        char *prompt = backend_show_prompt(saying->backend, request, &companion->watcher, error);
+        struct request *shown = loop_answer_request(saying->backend, request);
+        char *prompt = backend_show_prompt(saying->backend, shown, &companion->watcher, error);
+        free(shown);
         ok = prompt != NULL;
         if (ok)
             console_print(stdout, "%s%s", prompt, ends_with(prompt, "\n") ? "" : "\n");

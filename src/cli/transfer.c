@@ -46,7 +46,7 @@ static char *export_pet(const struct options *options, struct error *error)
     char *text = NULL;
     if (ok && (same(options->format, "card") || same(options->format, "persona"))) {
         text = export_persona(archive.pet.persona, options->format, error);
-    } else if (ok &&
+    } else if (ok && store_facts(store, archive.pet.id, &archive.facts, error) &&
                store_load_turns(store, &archive.pet, 0, INT64_MAX, -1, &archive.turns, error)) {
         struct persona *persona = persona_find(archive.pet.persona, &(struct watcher){0});
         if (persona->origin == PERSONA_CUSTOM)
@@ -129,6 +129,8 @@ static bool store_archive(struct store *store, struct archive *archive, struct e
               (store_save_pet(store, &archive->pet, error) || suggest_name(error));
     for (size_t i = 0; ok && i < archive->turns.count; i++)
         ok = store_save_turn(store, &archive->pet, archive->turns.items[i], error);
+    for (size_t i = 0; ok && i < archive->facts.count; i++)
+        ok = store_save_fact(store, archive->pet.id, &archive->facts.items[i], error);
     if (ok && archive->persona)
         ok = settle_persona(archive, error) && store_save_pet(store, &archive->pet, error);
     return store_end(store, ok && store_mark_opened(store, &archive->pet, error), error);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "core/crisis.h"
+#include "tools/loop.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -291,7 +292,7 @@ bool chat_undo(struct chat *chat, struct error *error)
     if (!turn)
         return false;
     chat_abandon(chat, turn);
-    return companion_forget(&chat->companion, turn, error);
+    return companion_undo(&chat->companion, turn, error);
 }
 
 bool chat_clear(struct chat *chat, struct error *error)
@@ -299,4 +300,16 @@ bool chat_clear(struct chat *chat, struct error *error)
     chat_end_comparison(chat);
     chat_abandon(chat, NULL);
     return companion_forget(&chat->companion, NULL, error);
+}
+
+char *chat_tools_note(const struct chat *chat)
+{
+    const char *hindrance = !chat->options->tools ? _("they are switched off")
+                            : !chat->brain.name   ? _("no model is open")
+                                                  : loop_hindrance(chat->brain.abilities.tools);
+    return hindrance ? xprintf(_("No tools, so talking has no effects: %s. The care keys and "
+                                 "/memory still work."),
+                               hindrance)
+                     : xstrdup(_("Just ask: your mochi can eat, play, nap, remember and forget "
+                                 "things about you, do sums and tell the time."));
 }

@@ -16,6 +16,7 @@ struct chat_listener {
     void (*text)(void *context, const struct reply *reply, const char *text);
     void (*finished)(void *context, const struct reply *reply);
     void (*unanswered)(void *context, const struct turn *turn); /* its server never answered */
+    void (*acted)(void *context, const char *story);            /* it is in the transcript too */
     void *context;
 };
 
@@ -88,6 +89,9 @@ bool chat_undo(struct chat *chat, struct error *error);
 bool chat_clear(struct chat *chat, struct error *error);
 /* Stops the running reply; the rest of the queue goes on. Returns whether there was one. */
 bool chat_stop(struct chat *chat);
+
+/* For the help: what talking to the pet can do with this model, or why it cannot. To free. */
+char *chat_tools_note(const struct chat *chat);
 
 /* With a blank message, each of these takes the last one. */
 void chat_ask_prompt(struct chat *chat, const char *message);

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define FORGET "forget "
+
 static bool set_option(struct chat *chat, const char *name, const char *value, struct error *error)
 {
     const struct option_row *row = option_find(name);
@@ -94,7 +96,33 @@ COMMAND(run_clear)
         return fail(error,
                     _("this deletes every message with %s for good; to go ahead, /clear yes"),
                     chat->companion.pet.name);
-    return chat_clear(chat, error);
+    struct facts facts = {0};
+    bool ok = chat_clear(chat, error) && companion_facts(&chat->companion, &facts, error);
+    if (ok && facts.count)
+        chat_hint(chat, _("The messages are gone. What %s knows about you stays; see /memory."),
+                  chat->companion.pet.name);
+    facts_free(&facts);
+    return ok;
+}
+
+bool chat_edit_memory(struct chat *chat, const char *argument, struct error *error)
+{
+    bool forgets = strncasecmp(argument, FORGET, strlen(FORGET)) == 0;
+    char *copy = xstrdup(argument + (forgets ? strlen(FORGET) : 0));
+    char *value = forgets ? NULL : strpbrk(copy, strchr(copy, '=') ? "=" : ":");
+    if (value)
+        *value++ = '\0';
+    const char *topic = trim(copy);
+    bool ok =
+        forgets || value
+            ? companion_edit_fact(&chat->companion, topic, value, error)
+            : fail(error, _("use it as /memory, /memory TOPIC = VALUE or /memory forget TOPIC"));
+    if (ok && forgets)
+        chat_hint(chat, _("Forgotten: %s."), topic);
+    else if (ok)
+        chat_hint(chat, "%s: %s", topic, trim(value));
+    free(copy);
+    return ok;
 }
 
 COMMAND(run_persona)
@@ -267,6 +295,17 @@ static void add_words(struct strings *words, const char *const *list)
         strings_add(words, xstrdup(*list++));
 }
 
+static void add_facts(struct strings *words, const struct companion *companion)
+{
+    struct facts facts = {0};
+    companion_facts(companion, &facts, &(struct error){0});
+    for (size_t i = 0; i < facts.count; i++)
+        strings_add(words, xprintf("%s = %s", facts.items[i].topic, facts.items[i].value));
+    for (size_t i = 0; i < facts.count; i++)
+        strings_add(words, xprintf(FORGET "%s", facts.items[i].topic));
+    facts_free(&facts);
+}
+
 static void list_arguments(const struct chat *chat, enum completion completion,
                            struct strings *words)
 {
@@ -286,6 +325,9 @@ static void list_arguments(const struct chat *chat, enum completion completion,
     case COMPLETE_MODEL:
         strings_add(words, xstrdup(BUILTIN_MODEL));
         hub_list_cached(words);
+        break;
+    case COMPLETE_FACT:
+        add_facts(words, &chat->companion);
         break;
     case COMPLETE_STAT:
         for (int stat = 0; stat < STAT_COUNT; stat++)

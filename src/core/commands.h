@@ -9,6 +9,7 @@ enum completion {
     COMPLETE_PERSONA,
     COMPLETE_PET,
     COMPLETE_MODEL,
+    COMPLETE_FACT,
     COMPLETE_STAT,
     COMPLETE_SETTING,
     COMPLETE_TIME,
@@ -41,6 +42,9 @@ char *input_for_message(const char *message);
 /* Runs a command or sends a message. */
 bool chat_submit(struct chat *chat, const struct command *extra, const char *input,
                  struct error *error);
+
+/* Does what /memory is told: "TOPIC = VALUE" or "forget TOPIC". */
+bool chat_edit_memory(struct chat *chat, const char *argument, struct error *error);
 
 /* The command number `index`, counting the extra ones first, or NULL. */
 const struct command *command_at(const struct command *extra, size_t index);

@@ -30,16 +30,7 @@ bool companion_stored(struct companion *companion, bool ok, const struct error *
     return ok;
 }
 
-/*
- * Between begin_change() and end_change() the pet is fresh from the store and locked, so that
- * what another mochi did to it meanwhile is kept.
- */
-struct change {
-    bool ok;
-    struct error error;
-};
-
-static void begin_change(struct companion *companion, struct change *change)
+void companion_begin_change(struct companion *companion, struct change *change)
 {
     struct pet *pet = &companion->pet;
     change->ok = companion->store && store_begin(companion->store, &change->error);
@@ -49,7 +40,7 @@ static void begin_change(struct companion *companion, struct change *change)
     pet->life = companion_life(companion);
 }
 
-static bool end_change(struct companion *companion, struct change *change)
+bool companion_end_change(struct companion *companion, struct change *change)
 {
     if (!companion->store)
         return true;
@@ -84,6 +75,7 @@ void companion_close(struct companion *companion)
     turns_free(&companion->turns);
     free(companion->unsaved.items);
     free(companion->trouble);
+    store_close(companion->scratch);
     *companion =
         (struct companion){companion->options, companion->store, .watcher = companion->watcher};
 }
@@ -115,37 +107,37 @@ void companion_set_stat(struct companion *companion, enum stat_kind stat, double
         return;
     }
     struct change change;
-    begin_change(companion, &change);
+    companion_begin_change(companion, &change);
     tweak_set(&companion->pet.tweak, &companion->pet.life, stat, value);
-    end_change(companion, &change);
+    companion_end_change(companion, &change);
 }
 
 void companion_freeze(struct companion *companion, bool frozen)
 {
     struct change change;
-    begin_change(companion, &change);
+    companion_begin_change(companion, &change);
     tweak_freeze(&companion->pet.tweak, &companion->pet.life, frozen);
-    end_change(companion, &change);
+    companion_end_change(companion, &change);
 }
 
 void companion_reset_sliders(struct companion *companion)
 {
     struct change change;
-    begin_change(companion, &change);
+    companion_begin_change(companion, &change);
     companion->pet.tweak = (struct tweak){0};
     for (int stat = 0; stat < STAT_COUNT; stat++)
         companion->pinned[stat] = false;
-    end_change(companion, &change);
+    companion_end_change(companion, &change);
 }
 
 void companion_live(struct companion *companion, enum life_event event)
 {
     struct change change;
-    begin_change(companion, &change);
+    companion_begin_change(companion, &change);
     struct pet *pet = &companion->pet;
     pet->life = life_next(pet->life, event, pet->life.at);
     pet->seen = pet->life.at;
-    end_change(companion, &change);
+    companion_end_change(companion, &change);
 }
 
 bool companion_rename(struct companion *companion, const char *name, struct error *error)
@@ -153,10 +145,10 @@ bool companion_rename(struct companion *companion, const char *name, struct erro
     if (!name_check(name, error))
         return false;
     struct change change;
-    begin_change(companion, &change);
+    companion_begin_change(companion, &change);
     char *old = companion->pet.name;
     companion->pet.name = xstrdup(name);
-    bool taken = !end_change(companion, &change) && change.error.kind == ERROR_TAKEN;
+    bool taken = !companion_end_change(companion, &change) && change.error.kind == ERROR_TAKEN;
     if (taken) {
         set_string(&companion->pet.name, old);
         *error = change.error;
@@ -169,10 +161,10 @@ void companion_set_persona(struct companion *companion, const char *name)
 {
     struct persona *persona = persona_find(name, &companion->watcher);
     struct change change;
-    begin_change(companion, &change);
+    companion_begin_change(companion, &change);
     bool named_after_it = same_folded(companion->pet.name, companion->pet.persona);
     set_string(&companion->pet.persona, persona->name);
-    end_change(companion, &change);
+    companion_end_change(companion, &change);
     persona_free(companion->persona);
     companion->persona = persona;
     companion->lent_persona = false;

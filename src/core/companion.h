@@ -26,6 +26,9 @@ struct companion {
     int64_t newest_id;    /* of the turns read from the store */
     struct turns unsaved; /* borrowed from `turns` */
     char *trouble;
+
+    struct store *scratch; /* for facts that are not to be stored; NULL until there are some */
+    int64_t scratch_pet;
 };
 
 /* A pet with the persona's starting stats, or those that the options give. */
@@ -61,6 +64,17 @@ bool companion_refresh(struct companion *companion);
 /* Records the outcome of a write in `trouble`, and returns `ok`. */
 bool companion_stored(struct companion *companion, bool ok, const struct error *error);
 
+/* Runs a model's call, or notes why not, as a deed of the turn. Updates `stats` if they move. */
+const struct deed *companion_act(struct companion *companion, struct turn *turn, const char *call,
+                                 const char *objection, double stats[STAT_COUNT]);
+/* Forgets the turn, and takes back its deeds. */
+bool companion_undo(struct companion *companion, const struct turn *turn, struct error *error);
+/* Appends all that the pet knows, oldest first. */
+bool companion_facts(const struct companion *companion, struct facts *facts, struct error *error);
+/* The user's own hand on a fact. A NULL value deletes it. */
+bool companion_edit_fact(struct companion *companion, const char *topic, const char *value,
+                         struct error *error);
+
 struct mood companion_mood(const struct companion *companion);
 /*
  * The request for a reply to `message`, with the history before `turn`, or all of it if that is
@@ -68,10 +82,29 @@ struct mood companion_mood(const struct companion *companion);
  */
 struct request *companion_request(const struct companion *companion, const struct persona *persona,
                                   const struct turn *turn, const char *message);
+/* The same in the pet's own voice, with its tools and facts where that kind of turn has them. */
+struct request *companion_talk(const struct companion *companion, const struct turn *turn,
+                               enum turn_kind kind, const char *message);
 /* Notes on a reply what lies behind it. */
 void reply_describe(struct reply *reply, const struct request *request, const char *model);
 /* Tells the watcher if the back end cannot follow the persona's style. */
 void companion_check_style(const struct companion *companion, const char *model,
                            const struct abilities *abilities);
+
+/* For the files that make up the companion. */
+
+/*
+ * From the beginning of a change to its end the pet is fresh from the store and locked, so that
+ * what another mochi did to it meanwhile is kept.
+ */
+struct change {
+    bool ok;
+    struct error error;
+};
+void companion_begin_change(struct companion *companion, struct change *change);
+bool companion_end_change(struct companion *companion, struct change *change);
+/* Gives the request the facts that bear on its message. They lie in `facts`, which is to free. */
+void companion_recollect(const struct companion *companion, const struct turn *turn,
+                         struct request *request, struct facts *facts);
 
 #define SUGGESTED_MODEL "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -25,6 +25,7 @@ struct options {
     struct sampling sampling;
     bool json, show_prompt, raw, one_line, yes, help, version;
     const char *format, *name, *schema;
+    bool tools, grammar;
     bool plain, history, animation, mouse;
     const char *theme, *config;
     struct serving serving;
@@ -45,7 +46,7 @@ enum option_group {
     GROUP_MODEL = 1 << 2,
     GROUP_SAMPLING = 1 << 3,
     GROUP_SCREEN = 1 << 4,
-    GROUP_HISTORY = 1 << 5,
+    GROUP_TALK = 1 << 5,
     GROUP_JSON = 1 << 6,
     GROUP_SAY = 1 << 7,
     GROUP_STATUS = 1 << 8,
@@ -59,7 +60,7 @@ enum option_group {
 /* The groups that the config file may set. */
 #define SETTING_GROUPS                                                                             \
     (GROUP_PET | GROUP_PERSONA | GROUP_MOOD | GROUP_MODEL | GROUP_SAMPLING | GROUP_SCREEN |        \
-     GROUP_HISTORY | GROUP_SERVE)
+     GROUP_TALK | GROUP_SERVE)
 
 struct option_row {
     const char *name;

@@ -2,6 +2,7 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "core/chat.h"
+#include "tools/tools.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +33,7 @@ static void finish_reply(struct chat *chat, struct pending *pending, enum finish
 
 static struct request *request_for(const struct chat *chat, const struct turn *turn)
 {
-    return companion_request(&chat->companion, chat->companion.persona, turn, turn->message);
+    return companion_talk(&chat->companion, turn, turn->kind, turn->message);
 }
 
 static void start_next(struct chat *chat)
@@ -110,7 +111,7 @@ void chat_ask_prompt(struct chat *chat, const char *message)
     const struct turn *last = is_blank(message) ? companion_last(companion) : NULL;
     free(chat->prompt_wanted);
     chat->prompt_wanted =
-        companion_request(companion, companion->persona, last, last ? last->message : message);
+        last ? request_for(chat, last) : companion_talk(companion, NULL, TURN_TALK, message);
     set_string(&chat->prompt, brain_has_hope(&chat->brain) ? NULL : _("No model is open."));
     start_next(chat);
 }
@@ -120,6 +121,8 @@ static struct request *request_from(const struct chat *chat, const struct turn *
 {
     struct request *plain = request_for(chat, turn);
     plain->begun = begun;
+    if (plain->stage == STAGE_CALL)
+        plain->stage = STAGE_ANSWER;
     struct request *request = request_copy(plain);
     free(plain);
     return request;
@@ -152,9 +155,28 @@ static void follow_words(struct chat *chat, struct event *event)
     }
 }
 
-static void follow_reply(struct chat *chat, const struct event *event)
+/* The worker waits for this, since only this thread may touch the pet. */
+static void follow_call(struct chat *chat, const struct pending *running, struct event *event)
+{
+    const struct deed *deed =
+        companion_act(&chat->companion, running->turn, event->text, event->objection, event->stats);
+    worker_answer(chat->brain.worker, deed->result, event->stats);
+    char *name = companion_name(&chat->companion), *story = deed_story(deed, name);
+    if (story)
+        TELL(chat, acted, story);
+    struct call call;
+    if (call_parse(&call, deed->call, &event->error) && deed->lived)
+        TELL(chat, cared, call.tool->event);
+    call_free(&call);
+    free(story);
+    free(name);
+}
+
+static void follow_reply(struct chat *chat, struct event *event)
 {
     struct pending *running = &chat->queue[0];
+    if (event->kind == EVENT_CALL && running->reply)
+        follow_call(chat, running, event);
     if (event->kind == EVENT_TEXT && running->reply) {
         buf_puts(&running->reply->text, event->text);
         TELL(chat, text, running->reply, event->text);

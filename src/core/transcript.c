@@ -97,6 +97,10 @@ static void merge(struct companion *companion, struct turn *stored)
         struct turn *known = turns->items[i];
         if (known->id != stored->id)
             continue;
+        if (known->deeds.count == 0) {
+            known->deeds = stored->deeds;
+            stored->deeds = (struct deeds){0};
+        }
         if (known->reply_count == 0 && stored->reply_count > 0)
             turn_add_reply(known, stored->replies[--stored->reply_count]);
         turn_free(stored);
@@ -185,6 +189,29 @@ struct request *companion_request(const struct companion *companion, const struc
         .sampling = companion->options->sampling,
     });
     free(examples);
+    return request;
+}
+
+struct request *companion_talk(const struct companion *companion, const struct turn *turn,
+                               enum turn_kind kind, const char *message)
+{
+    const struct options *options = companion->options;
+    struct request *plain = companion_request(companion, companion->persona, turn, message);
+    plain->may_use_tools = options->tools && !options->raw && !options->schema;
+    if (!plain->may_use_tools || kind != TURN_TALK)
+        return plain;
+    plain->unconstrained = !options->grammar;
+    for (; turn && plain->step_count < turn->deeds.count; plain->step_count++) {
+        const struct deed *deed = &turn->deeds.items[plain->step_count];
+        plain->steps[plain->step_count] = (struct step){deed->call, deed->result, deed->refused};
+    }
+    /* A turn that has acted only ever gets new answers. */
+    plain->stage = plain->step_count ? STAGE_ANSWER : STAGE_CALL;
+    struct facts facts = {0};
+    companion_recollect(companion, turn, plain, &facts);
+    struct request *request = request_copy(plain);
+    facts_free(&facts);
+    free(plain);
     return request;
 }
 

@@ -3,9 +3,11 @@
 #include "base/i18n.h"
 #include "base/pool.h"
 #include "hub/hub.h"
+#include "tools/loop.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct worker {
@@ -17,6 +19,8 @@ struct worker {
     pthread_cond_t wake;
     bool has_job, closing;
     struct event *first, **last;
+    char *result; /* of the call that the job waits for */
+    double stats[STAT_COUNT];
 
     /* The thread's own from worker_start() until EVENT_DONE. */
     enum job_kind kind;
@@ -52,6 +56,37 @@ static void post_progress(void *worker, const struct progress *progress)
     post(worker, (struct event){EVENT_PROGRESS, xstrdup(progress->name), .progress = *progress});
 }
 
+static char *post_call(void *context, const char *call, const char *objection,
+                       double stats[STAT_COUNT])
+{
+    struct worker *worker = context;
+    struct event event = {EVENT_CALL, .text = xstrdup(call)};
+    set_string(&event.objection, objection);
+    memcpy(event.stats, stats, sizeof event.stats);
+    post(worker, event);
+    pthread_mutex_lock(&worker->lock);
+    while (!worker->result && !worker->cancel)
+        pthread_cond_wait(&worker->wake, &worker->lock);
+    char *result = worker->result;
+    worker->result = NULL;
+    if (result)
+        memcpy(stats, worker->stats, sizeof worker->stats);
+    pthread_mutex_unlock(&worker->lock);
+    return result;
+}
+
+/* The jobs that only look at how an answer would start. */
+static void inspect(struct worker *worker, const struct watcher *watcher, struct event *done)
+{
+    struct backend *backend = worker->backend;
+    struct request *request = loop_answer_request(backend, worker->request);
+    if (worker->kind == JOB_NEXT_WORDS)
+        done->ok = backend_next_words(backend, request, watcher, &done->words, &done->error);
+    else
+        done->text = backend_show_prompt(backend, request, watcher, &done->error);
+    free(request);
+}
+
 static void run_job(struct worker *worker)
 {
     const struct watcher watcher = {post_text, post_notice, post_progress, &worker->cancel, worker};
@@ -66,13 +101,10 @@ static void run_job(struct worker *worker)
     } else if (worker->kind == JOB_PULL) {
         done.text = hub_pull(worker->spec.model, worker->spec.revision, &watcher, &done.error);
     } else if (worker->kind == JOB_GENERATE) {
-        done.ok = backend_generate(worker->backend, worker->request, &watcher, &done.outcome,
-                                   &done.error);
-    } else if (worker->kind == JOB_NEXT_WORDS) {
-        done.ok = backend_next_words(worker->backend, worker->request, &watcher, &done.words,
-                                     &done.error);
+        done.ok = loop_reply(worker->backend, worker->request, &(struct hands){post_call, worker},
+                             &watcher, &done.outcome, &done.error);
     } else {
-        done.text = backend_show_prompt(worker->backend, worker->request, &watcher, &done.error);
+        inspect(worker, &watcher, &done);
     }
     if (worker->backend)
         done.abilities = worker->backend->abilities;
@@ -119,9 +151,21 @@ void worker_start(struct worker *worker, enum job_kind kind, const struct backen
     raise_flag(worker, &worker->has_job);
 }
 
+void worker_answer(struct worker *worker, const char *result, const double stats[STAT_COUNT])
+{
+    pthread_mutex_lock(&worker->lock);
+    set_string(&worker->result, result);
+    memcpy(worker->stats, stats, sizeof worker->stats);
+    pthread_cond_signal(&worker->wake);
+    pthread_mutex_unlock(&worker->lock);
+}
+
 void worker_cancel(struct worker *worker)
 {
+    pthread_mutex_lock(&worker->lock);
     worker->cancel = true;
+    pthread_cond_signal(&worker->wake);
+    pthread_mutex_unlock(&worker->lock);
 }
 
 int worker_fd(const struct worker *worker)
@@ -148,6 +192,7 @@ void event_free(struct event *event)
     if (!event)
         return;
     free(event->text);
+    free(event->objection);
     strings_free(&event->words.texts);
     free(event);
 }

@@ -5,11 +5,14 @@
 
 enum job_kind { JOB_OPEN, JOB_PULL, JOB_GENERATE, JOB_SHOW_PROMPT, JOB_NEXT_WORDS };
 
-enum event_kind { EVENT_TEXT, EVENT_NOTICE, EVENT_PROGRESS, EVENT_DONE };
+enum event_kind { EVENT_TEXT, EVENT_NOTICE, EVENT_PROGRESS, EVENT_CALL, EVENT_DONE };
 
 struct event {
     enum event_kind kind;
-    char *text; /* the reply's next part, the notice, the file being fetched, or the prompt */
+    char *text; /* the reply's next part, the notice, the file being fetched, the call or the prompt
+                 */
+    char *objection;          /* to the call, or NULL */
+    double stats[STAT_COUNT]; /* before the call */
     struct progress progress;
     bool ok;
     struct error error;
@@ -37,4 +40,6 @@ void event_free(struct event *event);
  */
 void worker_start(struct worker *worker, enum job_kind kind, const struct backend_spec *spec,
                   struct request *request);
+/* After an EVENT_CALL the job waits for one of these two. */
+void worker_answer(struct worker *worker, const char *result, const double stats[STAT_COUNT]);
 void worker_cancel(struct worker *worker);

@@ -1,5 +1,6 @@
 #include "engine/beams.h"
 
+#include "engine/calling.h"
 #include "engine/sampler.h"
 #include "engine/speech.h"
 
@@ -78,6 +79,8 @@ static size_t extend(struct search *search, size_t shared, struct extension **ex
         if (!scores)
             break;
         branches[b] = session_save(search->session, shared);
+        mask_answer(search->model, search->request, beam->tokens.count == search->prompt_length,
+                    scores);
         to_log_probabilities(scores, search->model->shape.vocabulary);
         const struct candidate *best;
         size_t found = sampler_rank(search->sampler, scores, &beam->tokens, wanted, &best);

@@ -3,6 +3,8 @@
 
 #include "base/i18n.h"
 #include "base/text.h"
+#include "engine/calling.h"
+#include "engine/prompt.h"
 
 #include <stdlib.h>
 
@@ -158,6 +160,19 @@ static void assume(struct model *model, enum chat_format format, int32_t bos, in
     ids_add(&model->stop_tokens, eos);
 }
 
+static bool read_tool_tags(struct loader *loader)
+{
+    static const char *const tags[] = {MOCHIVA_REPLY_TAG, CALL_TAG, CALL_END_TAG, RESULT_TAG,
+                                       RESULT_END_TAG};
+    struct model *model = loader->model;
+    model->knows_tools = json_bool(loader->config, "tools", false);
+    for (size_t i = 0; model->knows_tools && i < COUNT(tags); i++)
+        if (tokenizer_id(model->tokenizer, tags[i], NO_TOKEN) == NO_TOKEN)
+            return fail(loader->error, _("%s has \"tools\", but the tokenizer has no %s"),
+                        loader->config_path, tags[i]);
+    return true;
+}
+
 static bool read_conventions(struct loader *loader)
 {
     struct model *model = loader->model;
@@ -173,6 +188,7 @@ static bool read_conventions(struct loader *loader)
         assume(model, CHAT_MOCHIVA, tokenizer_id(tokenizer, "<bos>", 1),
                tokenizer_id(tokenizer, "<eos>", 2));
         model->multi_turn = json_bool(loader->config, "multi_turn", false);
+        return read_tool_tags(loader);
     } else if (loader->family == FAMILY_GGUF) {
         read_gguf(loader);
     } else {

@@ -31,10 +31,11 @@ struct model {
 
     struct tokenizer *tokenizer;
     struct template template;
-    bool multi_turn; /* trained on history, not on single exchanges */
-    bool slides;     /* past the context, it sees the latest tokens and goes on */
-    int32_t bos;     /* or NO_TOKEN */
-    bool raw_bos;    /* whether BOS goes before text that is only continued */
+    bool multi_turn;  /* trained on history, not on single exchanges */
+    bool knows_tools; /* a Mochiva model that was trained to call them */
+    bool slides;      /* past the context, it sees the latest tokens and goes on */
+    int32_t bos;      /* or NO_TOKEN */
+    bool raw_bos;     /* whether BOS goes before text that is only continued */
     struct ids stop_tokens;
     bool tuned;                    /* by an adapter that was trained on our own prompts */
     struct strings tuned_personas; /* those that it learnt, and so needs no examples of */

@@ -2,16 +2,20 @@
 
 #include "base/i18n.h"
 #include "base/text.h"
+#include "engine/calling.h"
+#include "engine/dialogue.h"
 
 #include <stdlib.h>
 
 /* No token is longer than this in practice, so more text than this a token cannot fit. */
 enum { BYTES_PER_TOKEN_LIMIT = 64 };
+/* A call leaves more room than it needs, so that the answer fits with the same turns before it. */
+enum { LEAST_CALL_ROOM = 48, MOST_CALL_ROOM = 384 };
 
 const char *const mochiva_stops[] = {MOCHIVA_END_TAG, NULL};
 
 struct writer {
-    const struct tokenizer *tokenizer; /* NULL for text that is only shown */
+    const struct model *model; /* NULL for text that is only shown */
     struct buf text;
 };
 
@@ -21,11 +25,24 @@ static void put(struct writer *writer, const char *before, const char *words, co
     if (!words)
         return;
     buf_puts(&writer->text, before);
-    if (writer->tokenizer)
-        tokenizer_put_literal(writer->tokenizer, &writer->text, words);
+    if (writer->model)
+        tokenizer_put_literal(writer->model->tokenizer, &writer->text, words);
     else
         buf_puts(&writer->text, words);
     buf_puts(&writer->text, after);
+}
+
+static void write_memory(struct writer *writer, const struct request *request, bool tools)
+{
+    struct buf facts = {0}, memory = {0};
+    if (tools)
+        put_facts(&facts, writer->model, request);
+    if (request->pet_name)
+        buf_printf(&memory, "self: %s%s", request->pet_name, facts.length ? "; " : "");
+    buf_puts(&memory, buf_text(&facts));
+    put(writer, "<memory>", memory.length ? memory.data : NULL, "</memory>");
+    buf_free(&facts);
+    buf_free(&memory);
 }
 
 static void write_mochiva(struct writer *writer, const struct request *request)
@@ -37,112 +54,28 @@ static void write_mochiva(struct writer *writer, const struct request *request)
                            name, request->style, mood->stats[HUNGER], mood->stats[HAPPINESS],
                            mood->stats[BOND], mood->time_of_day, mood->tone);
     put(writer, "<s>", system, "</s>");
-    if (request->pet_name)
-        put(writer, "<memory>self: ", request->pet_name, "</memory>");
+    bool tools = writer->model && calls_with_tags(writer->model);
+    write_memory(writer, request, tools);
     for (size_t i = 0; i < request->history_count; i++) {
         put(writer, "<user>", request->history[i].message, "</user>");
         put(writer, MOCHIVA_REPLY_TAG, request->history[i].reply, MOCHIVA_END_TAG);
     }
-    put(writer, "<user>", request->message, "</user>" MOCHIVA_REPLY_TAG);
-    free(system);
-    free(name);
-}
-
-static char *pet_name(const struct request *request)
-{
-    return request->pet_name ? xstrdup(request->pet_name) : utf8_title(request->persona);
-}
-
-/* A storyteller follows no instructions, and has little room. */
-static char *story_opening(const struct request *request)
-{
-    const double *stats = request->mood.stats;
-    char *name = pet_name(request);
-    char *text =
-        xprintf("Once upon a time, there was a little mochi named %s. The mochi was %s. "
-                "One %s, the mochi was %s and %s, and a friend came to talk.",
-                name, request->style, request->mood.time_of_day, stat_phrase(HUNGER, stats[HUNGER]),
-                stat_phrase(HAPPINESS, stats[HAPPINESS]));
-    free(name);
-    return text;
-}
-
-/* What never changes comes first, so that its part of the cache is kept. */
-static char *chat_system(const struct request *request)
-{
-    char *name = pet_name(request);
-    char *text = xprintf(
-        "You are %s, a little mochi who lives in your friend's computer. You are "
-        "%s. %s%sChat with your friend in character, in one or two short sentences.",
-        name, request->style, request->about ? request->about : "", request->about ? "\n" : "");
-    free(name);
-    return text;
-}
-
-static char *chat_latest(const struct request *request)
-{
-    const struct mood *mood = &request->mood;
-    return xprintf(
-        "(You are %s, %s and %s. It is %s. Your friend sounds %s.)\n%s",
-        stat_phrase(HUNGER, mood->stats[HUNGER]), stat_phrase(HAPPINESS, mood->stats[HAPPINESS]),
-        stat_phrase(BOND, mood->stats[BOND]), mood->time_of_day, mood->tone, request->message);
-}
-
-static void add(struct messages *messages, enum speaker speaker, const char *text)
-{
-    if (text)
-        *PUSH(messages->items, messages->count) = (struct message){speaker, xstrdup(text)};
-}
-
-static void add_exchanges(struct messages *messages, const struct exchange *turns, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        add(messages, SPEAKER_USER, turns[i].message);
-        add(messages, SPEAKER_ASSISTANT, turns[i].reply);
+    put(writer, "<user>", request->message, "</user>");
+    for (size_t i = 0; tools && i < request->step_count; i++) {
+        put(writer, CALL_TAG, request->steps[i].call, CALL_END_TAG);
+        put(writer, RESULT_TAG, request->steps[i].result, RESULT_END_TAG);
     }
-}
-
-/* Takes ownership of `system` and `latest`, either of which may be NULL. */
-static struct messages list_messages(char *system, const struct request *request, bool examples,
-                                     char *latest)
-{
-    struct messages messages = {0};
-    add(&messages, SPEAKER_SYSTEM, system);
-    add_exchanges(&messages, request->examples, examples ? request->example_count : 0);
-    add_exchanges(&messages, request->history, request->history_count);
-    add(&messages, SPEAKER_USER, latest);
+    /* The next token is the model's choice between a call and an answer. */
+    if (!tools || request->stage != STAGE_CALL)
+        buf_puts(&writer->text, MOCHIVA_REPLY_TAG);
     free(system);
-    free(latest);
-    return messages;
+    free(name);
 }
 
-struct messages prompt_messages(const struct request *request)
+static void write_chat(struct buf *out, const struct model *model, const struct request *request)
 {
-    if (!request->verbatim)
-        return list_messages(chat_system(request), request, true, chat_latest(request));
-    /* A conversation may end on the assistant's turn. */
-    bool has_latest = *request->message || !request->history_count;
-    return list_messages(request->about ? xstrdup(request->about) : NULL, request, false,
-                         has_latest ? xstrdup(request->message) : NULL);
-}
-
-void messages_free(struct messages *messages)
-{
-    for (size_t i = 0; i < messages->count; i++)
-        free((void *)messages->items[i].text);
-    free(messages->items);
-}
-
-static void write_chat(struct buf *out, const struct model *model, struct request request)
-{
-    const struct template *template = &model->template;
-    if (request.verbatim && !request.about && *template->default_system)
-        request.about = template->default_system;
-    struct messages messages =
-        template->format == CHAT_STORY && !request.verbatim
-            ? list_messages(story_opening(&request), &request, false, xstrdup(request.message))
-            : prompt_messages(&request);
-    template_write(template, model->tokenizer, messages.items, messages.count, out);
+    struct messages messages = dialogue_messages(model, request);
+    template_write(&model->template, model->tokenizer, messages.items, messages.count, out);
     messages_free(&messages);
 }
 
@@ -185,13 +118,13 @@ static size_t build(struct prompt *prompt, const struct model *model, struct req
     while ((request.message[prompt->cut_bytes] & 0xC0) == 0x80)
         prompt->cut_bytes++;
     request.message += prompt->cut_bytes;
-    struct writer writer = {.tokenizer = model->tokenizer};
+    struct writer writer = {model};
     if (request.raw)
         buf_puts(&writer.text, request.message);
     else if (model->template.format == CHAT_MOCHIVA)
         write_mochiva(&writer, &request);
     else
-        write_chat(&writer.text, model, request);
+        write_chat(&writer.text, model, &request);
     put(&writer, "", request.begun, "");
 
     prompt->tokens.count = 0;
@@ -222,6 +155,31 @@ static bool shrink(struct prompt *prompt, const struct model *model, const struc
     return build(prompt, model, *request) <= budget;
 }
 
+/* Gives up what a reply can do without, as far as needed. Returns the tokens of what must stay. */
+static size_t strip(struct prompt *prompt, const struct model *model, struct request *request,
+                    size_t context)
+{
+    size_t bare = build(prompt, model, *request);
+    if (bare > context / 2 && request->example_count) {
+        request->example_count = 0;
+        bare = build(prompt, model, *request);
+    }
+    if (bare > context * 3 / 4 && request->fact_count) {
+        request->fact_count = 0;
+        bare = build(prompt, model, *request);
+    }
+    while (request->stage != STAGE_CALL && bare > context * 3 / 4 &&
+           (request->tool_list || request->step_count)) {
+        if (request->tool_list)
+            request->tool_list = NULL;
+        else
+            memmove(request->steps, request->steps + 1,
+                    --request->step_count * sizeof *request->steps);
+        bare = build(prompt, model, *request);
+    }
+    return bare;
+}
+
 bool prompt_build(struct prompt *prompt, const struct model *model, const struct request *request,
                   size_t context, struct error *error)
 {
@@ -233,17 +191,18 @@ bool prompt_build(struct prompt *prompt, const struct model *model, const struct
                     _("%s has no chat template that mochi knows; name one with --chat-format, or "
                       "use `say --raw`"),
                     model->path);
-    size_t bare = build(prompt, model, fitted);
-    if (bare > context / 2 && fitted.example_count) {
-        fitted.example_count = 0;
-        bare = build(prompt, model, fitted);
-    }
+    size_t bare = strip(prompt, model, &fitted, context);
+    bool calling = fitted.stage == STAGE_CALL;
+    if (calling && bare + 2 * (size_t)LEAST_CALL_ROOM > context)
+        return fail_as(error, ERROR_UNFIT, _("a context of %zu tokens has no room for a tool call"),
+                       context);
     if (bare + 2 > context && !model->slides)
         return fail(error,
                     _("the persona and stats take %zu tokens, but the context holds only %zu"),
                     bare, context);
     size_t spare = context - MIN(bare, context);
-    size_t budget = context - CLAMP(spare / 4, 1, (size_t)fitted.sampling.max_tokens);
+    size_t budget = context - (calling ? CLAMP(spare / 4, LEAST_CALL_ROOM, MOST_CALL_ROOM)
+                                       : CLAMP(spare / 4, 1, (size_t)fitted.sampling.max_tokens));
 
     /* Dropping several turns at once keeps the cache valid for several more. */
     size_t turn_step = MAX(context / 512, 1), hopeless = budget * BYTES_PER_TOKEN_LIMIT;

@@ -11,17 +11,16 @@ struct prompt {
     size_t cut_bytes;     /* from the start of the message */
 };
 
-/* Leaves room for a reply. The persona and stats always stay. Free the prompt in any case. */
+/*
+ * Leaves room for a reply. The persona and stats always stay. ERROR_UNFIT if there is no room for a
+ * tool call. Free the prompt in any case.
+ */
 bool prompt_build(struct prompt *prompt, const struct model *model, const struct request *request,
                   size_t context, struct error *error);
 void prompt_free(struct prompt *prompt);
 
 /* Appends the tokens of a framed or raw text, after BOS where the model expects it. */
 void prompt_encode(const struct model *model, const char *text, bool raw, struct ids *tokens);
-
-/* What a chat model is told, before any template frames it. The list owns its texts. */
-struct messages prompt_messages(const struct request *request);
-void messages_free(struct messages *messages);
 
 /* The one-turn prompt that a Space builds from this request. */
 char *prompt_for_space(const struct request *request);

@@ -23,9 +23,18 @@ static void pack_request(struct packer *packer, struct request *copy, struct exc
 {
     const char **strings[] = {&copy->persona,          &copy->style,   &copy->about,
                               &copy->pet_name,         &copy->message, &copy->mood.tone,
-                              &copy->mood.time_of_day, &copy->begun,   &copy->schema};
+                              &copy->mood.time_of_day, &copy->begun,   &copy->schema,
+                              &copy->tool_list};
     for (size_t i = 0; i < COUNT(strings); i++)
         *strings[i] = pack(packer, *strings[i]);
+    for (size_t i = 0; i < copy->step_count; i++) {
+        copy->steps[i].call = pack(packer, copy->steps[i].call);
+        copy->steps[i].result = pack(packer, copy->steps[i].result);
+    }
+    for (size_t i = 0; i < copy->fact_count; i++) {
+        copy->facts[i].topic = pack(packer, copy->facts[i].topic);
+        copy->facts[i].value = pack(packer, copy->facts[i].value);
+    }
     size_t examples = copy->example_count;
     for (size_t i = 0; i < examples + copy->history_count; i++) {
         struct exchange from = i < examples ? copy->examples[i] : copy->history[i - examples];
@@ -50,4 +59,10 @@ struct request *request_copy(const struct request *request)
     copy->examples = exchanges;
     copy->history = exchanges + request->example_count;
     return copy;
+}
+
+const char *result_quotation(const char *result)
+{
+    const char *colon = strstr(result, ": ");
+    return colon ? colon + strlen(": ") : NULL;
 }

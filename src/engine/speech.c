@@ -1,6 +1,7 @@
 #include "engine/speech.h"
 
 #include "base/text.h"
+#include "engine/calling.h"
 #include "engine/prompt.h"
 
 static const char *const no_stops[] = {NULL};
@@ -14,6 +15,7 @@ struct speech speech_start(const struct model *model, const struct request *requ
     bool framed = !request->raw, mochiva = framed && template->format == CHAT_MOCHIVA;
     struct speech speech = {
         model,
+        request,
         watcher,
         .detokenizer = {model->tokenizer, .continuing = request->raw && *request->message},
         .ending = {framed ? template->stops : no_stops, mochiva ? MOCHIVA_REPLY_TAG : NULL},
@@ -90,11 +92,16 @@ static void pass_on(struct speech *speech, struct buf *decoded, bool last)
 bool speech_add(struct speech *speech, int32_t token)
 {
     struct buf decoded = {0};
-    /* Decoding would skip these tags if they are control tokens. */
-    if (speech->may_think && token == speech->thought_tokens[speech->thinking])
+    const char *quotation = quotation_for(speech->model, speech->request, token);
+    if (quotation) {
+        buf_printf(&decoded, "%s%s", speech->detokenizer.continuing ? " " : "", quotation);
+        speech->detokenizer.continuing = true;
+    } else if (speech->may_think && token == speech->thought_tokens[speech->thinking]) {
+        /* Decoding would skip these tags if they are control tokens. */
         buf_puts(&decoded, thought_tags[speech->thinking][0]);
-    else
+    } else {
         detokenizer_feed(&speech->detokenizer, token, &decoded);
+    }
     pass_on(speech, &decoded, false);
     return !speech->ending.stopped;
 }

@@ -7,6 +7,7 @@
 
 struct speech {
     const struct model *model;
+    const struct request *request;
     const struct watcher *watcher;
     struct detokenizer detokenizer;
     struct stop_filter ending, thoughts;

@@ -3,19 +3,14 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "pet/stored.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define FORMAT_NAME "mochi-pet"
 
-enum { FORMAT_VERSION = 1 };
-
-static void write_stats(cJSON *object, const double stats[STAT_COUNT])
-{
-    for (int stat = 0; stat < STAT_COUNT; stat++)
-        cJSON_AddNumberToObject(object, stat_names[stat], stats[stat]);
-}
+enum { FORMAT_VERSION = 1 }; /* fields that older readers can skip do not raise it */
 
 static cJSON *write_reply(const struct reply *reply)
 {
@@ -37,6 +32,8 @@ static cJSON *write_turn(const struct turn *turn)
     cJSON_AddStringToObject(json, "kind", turn_kind_names[turn->kind]);
     cJSON_AddStringToObject(json, "message", turn->message);
     cJSON_AddNumberToObject(json, "chosen", (double)turn->chosen);
+    if (turn->deeds.count)
+        cJSON_AddItemToObject(json, "actions", deeds_write(&turn->deeds));
     cJSON *replies = cJSON_AddArrayToObject(json, "replies");
     for (size_t i = 0; i < turn->reply_count; i++)
         cJSON_AddItemToArray(replies, write_reply(turn->replies[i]));
@@ -58,13 +55,11 @@ cJSON *archive_write(const struct archive *archive)
     }
     cJSON_AddNumberToObject(json, "born", (double)pet->born);
     cJSON_AddNumberToObject(json, "seen", (double)pet->seen);
-    cJSON *life = cJSON_AddObjectToObject(json, "life"),
-          *tweak = cJSON_AddObjectToObject(json, "tweak");
-    write_stats(life, pet->life.stats);
-    cJSON_AddNumberToObject(life, "at", (double)pet->life.at);
-    cJSON_AddNumberToObject(life, "bond_room", pet->life.bond_room);
-    write_stats(tweak, pet->tweak.values);
+    cJSON_AddItemToObject(json, "life", life_write(&pet->life));
+    cJSON *tweak = cJSON_AddObjectToObject(json, "tweak");
+    stats_write(tweak, pet->tweak.values);
     cJSON_AddBoolToObject(tweak, "frozen", pet->tweak.frozen);
+    facts_write(json, "facts", &archive->facts);
     cJSON *turns = cJSON_AddArrayToObject(json, "turns");
     for (size_t i = 0; i < archive->turns.count; i++)
         cJSON_AddItemToArray(turns, write_turn(archive->turns.items[i]));
@@ -123,42 +118,19 @@ bool is_archive(const cJSON *json)
     return same(json_string(json, "format", NULL), FORMAT_NAME);
 }
 
-static bool wrong(const char *key, struct error *error)
-{
-    return fail(error, _("\"%s\" is missing or not valid"), key);
-}
-
-static bool read_text(const cJSON *json, const char *key, char **text, struct error *error)
-{
-    set_string(text, json_string(json, key, NULL));
-    return *text || wrong(key, error);
-}
-
-static bool read_whole(const cJSON *json, const char *key, int64_t *value, struct error *error)
-{
-    return json_integer(json_get(json, key), 0, INT64_MAX, value) || wrong(key, error);
-}
-
-static bool read_share(const cJSON *json, const char *key, double low, double *value,
-                       struct error *error)
-{
-    *value = json_number(json, key, 2);
-    return (*value >= low && *value <= 1) || wrong(key, error);
-}
-
 static bool read_reply(struct reply *reply, const cJSON *json, struct error *error)
 {
     int finish = name_index(finish_names, COUNT(finish_names), json_string(json, "finish", NULL));
     const char *text = json_string(json, "text", NULL);
     if (finish < 0 || !text)
-        return wrong(text ? "finish" : "text", error);
+        return stored_wrong(text ? "finish" : "text", error);
     buf_puts(&reply->text, text);
     reply->finished = true;
     reply->finish = (enum finish)finish;
     reply->settings = json_print(json_get(json, "settings"), false);
-    return read_whole(json, "at", &reply->at, error) &&
-           read_text(json, "model", &reply->model, error) &&
-           read_text(json, "persona", &reply->persona, error);
+    return stored_whole(json, "at", &reply->at, error) &&
+           stored_text(json, "model", &reply->model, error) &&
+           stored_text(json, "persona", &reply->persona, error);
 }
 
 static bool read_turn(struct turn *turn, const cJSON *json, struct error *error)
@@ -166,33 +138,32 @@ static bool read_turn(struct turn *turn, const cJSON *json, struct error *error)
     int kind = name_index(turn_kind_names, STORED_TURN_KINDS, json_string(json, "kind", NULL));
     const cJSON *replies = json_get(json, "replies"), *reply;
     if (kind < 0 || !cJSON_IsArray(replies))
-        return wrong(kind < 0 ? "kind" : "replies", error);
+        return stored_wrong(kind < 0 ? "kind" : "replies", error);
     turn->kind = (enum turn_kind)kind;
     cJSON_ArrayForEach (reply, replies)
         if (!read_reply(turn_add_reply(turn, reply_new()), reply, error))
             return false;
     int64_t chosen = 0;
-    bool ok = read_whole(json, "chosen", &chosen, error) &&
-              read_whole(json, "at", &turn->at, error) &&
-              read_text(json, "message", &turn->message, error);
+    bool ok = stored_whole(json, "chosen", &chosen, error) &&
+              stored_whole(json, "at", &turn->at, error) &&
+              stored_text(json, "message", &turn->message, error) &&
+              deeds_read(&turn->deeds, json_get(json, "actions"), error);
     turn->chosen = (size_t)chosen;
     return ok;
 }
 
 static bool read_pet(struct pet *pet, const cJSON *json, struct error *error)
 {
-    const cJSON *life = json_get(json, "life"), *tweak = json_get(json, "tweak");
+    const cJSON *tweak = json_get(json, "tweak");
     for (int stat = 0; stat < STAT_COUNT; stat++)
-        if (!read_share(life, stat_names[stat], 0, &pet->life.stats[stat], error) ||
-            !read_share(tweak, stat_names[stat], -1, &pet->tweak.values[stat], error))
+        if (!stored_share(tweak, stat_names[stat], -1, &pet->tweak.values[stat], error))
             return false;
     pet->tweak.frozen = json_bool(tweak, "frozen", false);
-    return read_text(json, "name", &pet->name, error) &&
-           read_text(json, "persona", &pet->persona, error) &&
-           read_whole(json, "born", &pet->born, error) &&
-           read_whole(json, "seen", &pet->seen, error) &&
-           read_whole(life, "at", &pet->life.at, error) &&
-           read_share(life, "bond_room", 0, &pet->life.bond_room, error);
+    return stored_text(json, "name", &pet->name, error) &&
+           stored_text(json, "persona", &pet->persona, error) &&
+           stored_whole(json, "born", &pet->born, error) &&
+           stored_whole(json, "seen", &pet->seen, error) &&
+           life_read(&pet->life, json_get(json, "life"), error);
 }
 
 bool archive_read(struct archive *archive, const cJSON *json, const struct watcher *watcher,
@@ -201,14 +172,14 @@ bool archive_read(struct archive *archive, const cJSON *json, const struct watch
     *archive = (struct archive){0};
     if (json_number(json, "version", 0) > FORMAT_VERSION)
         return fail(error, _("this pet was exported by a newer mochi; please upgrade"));
-    if (!read_pet(&archive->pet, json, error))
+    if (!read_pet(&archive->pet, json, error) || !facts_read(&archive->facts, json, "facts", error))
         return false;
     const char *persona = json_string(json, "persona_file", NULL);
     if (persona)
         archive->persona = persona_parse(persona, archive->pet.persona, watcher);
     const cJSON *turns = json_get(json, "turns"), *item;
     if (!cJSON_IsArray(turns))
-        return wrong("turns", error);
+        return stored_wrong("turns", error);
     cJSON_ArrayForEach (item, turns) {
         struct turn *turn = turn_new(TURN_TALK, "", 0);
         turns_insert(&archive->turns, archive->turns.count, &turn, 1);
@@ -223,4 +194,5 @@ void archive_free(struct archive *archive)
     pet_clear(&archive->pet);
     persona_free(archive->persona);
     turns_free(&archive->turns);
+    facts_free(&archive->facts);
 }

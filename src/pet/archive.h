@@ -9,6 +9,7 @@ struct archive {
     struct pet pet;
     struct persona *persona; /* NULL unless it is one of the user's own */
     struct turns turns;
+    struct facts facts;
 };
 
 cJSON *archive_write(const struct archive *archive);

@@ -50,6 +50,16 @@ struct life life_next(struct life life, enum life_event event, int64_t now)
     return life;
 }
 
+struct life life_undo(struct life life, struct life before, struct life after)
+{
+    struct life with = life_next(after, LIFE_TIME, life.at),
+                without = life_next(before, LIFE_TIME, life.at);
+    for (int stat = 0; stat < STAT_COUNT; stat++)
+        life.stats[stat] = CLAMP(life.stats[stat] - with.stats[stat] + without.stats[stat], 0, 1);
+    life.bond_room = CLAMP(life.bond_room - with.bond_room + without.bond_room, 0, BOND_PER_DAY);
+    return life;
+}
+
 double tweak_apply(const struct tweak *tweak, const struct life *life, enum stat_kind stat)
 {
     return CLAMP(tweak->values[stat] + (tweak->frozen ? 0 : life->stats[stat]), 0, 1);

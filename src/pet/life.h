@@ -18,6 +18,8 @@ struct life {
 struct life life_new(const double stats[STAT_COUNT], int64_t now);
 /* Time passes until `now`; then the event happens. Any split of the time gives the same result. */
 struct life life_next(struct life life, enum life_event event, int64_t now);
+/* Takes out of a life what is left by now of an event that once turned `before` into `after`. */
+struct life life_undo(struct life life, struct life before, struct life after);
 
 /* The user's hand on the sliders: offsets from the pet's own stats or, if frozen, the values. */
 struct tweak {

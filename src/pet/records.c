@@ -53,6 +53,7 @@ void turn_free(struct turn *turn)
     for (size_t i = 0; i < turn->reply_count; i++)
         reply_free(turn->replies[i]);
     free(turn->replies);
+    deeds_free(&turn->deeds);
     free(turn->message);
     free(turn);
 }

@@ -3,7 +3,7 @@
 
 #include "backend/backend.h"
 #include "base/buf.h"
-#include "pet/life.h"
+#include "pet/deeds.h"
 
 struct pet {
     int64_t id;
@@ -37,6 +37,7 @@ struct turn {
     int64_t id, at;
     enum turn_kind kind;
     char *message;
+    struct deeds deeds; /* done once, for every version */
     struct reply **replies;
     size_t reply_count, chosen;
 };

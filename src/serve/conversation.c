@@ -101,8 +101,9 @@ struct request *read_conversation(const struct service *service, const cJSON *bo
         mood.time_of_day = time_of_day_at(time(NULL));
     read_character(service, &fields, service->voices[VOICE_OWN].persona->name, mood, &request);
     request.pet_name = field_text(&fields, "pet_name", NULL);
-    /* Our own client words the persona for a chat model, which a Mochiva model would misread. */
-    if (service->model->template.format == CHAT_MOCHIVA && json_get(body, BARE_MESSAGES))
+    /* Our own client words the persona for a chat model, which a model of ours would misread. */
+    if ((service->model->template.format == CHAT_MOCHIVA || service->model->tuned) &&
+        json_get(body, BARE_MESSAGES))
         messages = json_get(body, BARE_MESSAGES);
 
     struct dialogue dialogue = {0};

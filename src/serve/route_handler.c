@@ -1,6 +1,7 @@
 /* POST /, as the two Inference Endpoint handlers answer it: one for byte models, one for the rest.
  */
 #include "base/text.h"
+#include "engine/dialogue.h"
 #include "engine/prompt.h"
 #include "serve/conversation.h"
 

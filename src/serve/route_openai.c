@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "grammar/schema.h"
 #include "serve/conversation.h"
+#include "serve/tool_loop.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -190,6 +191,7 @@ void openai_chat(struct service *service, struct call *call)
     if (request && read_sampling(body, service->next_seed++, &request->sampling, &error) &&
         read_stops(json_get(body, "stop"), &stops, &error) &&
         read_format(json_get(body, "response_format"), &schema, &error) &&
+        read_tool_loop(service, body, request, &schema, &error) &&
         (!schema || !stops.count ||
          fail(&error, "stop: would cut the JSON of response_format short"))) {
         request->schema = schema;

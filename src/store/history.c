@@ -1,6 +1,7 @@
 #include "store/sql.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool insert(struct store *store, const char *sql, const struct value *values, int64_t *id,
                    struct error *error)
@@ -23,20 +24,32 @@ static bool save_reply(struct store *store, int64_t turn, const struct reply *re
                   id, error);
 }
 
+/* NULL if there are none. */
+static char *print_deeds(const struct deeds *deeds)
+{
+    cJSON *json = deeds_write(deeds);
+    char *text = deeds->count ? json_print(json, false) : NULL;
+    cJSON_Delete(json);
+    return text;
+}
+
 bool store_save_turn(struct store *store, const struct pet *pet, struct turn *turn,
                      struct error *error)
 {
     /* The ids are handed over only after the commit, so that a failed save can be tried again. */
     int64_t id = turn->id, *reply_ids = xcalloc(turn->reply_count, sizeof *reply_ids);
+    char *actions = print_deeds(&turn->deeds);
     bool ok = store_begin(store, error);
     if (ok && id)
-        ok = sql_run(store, "UPDATE turns SET chosen = ? WHERE id = ?",
-                     VALUES(INTEGER(turn->chosen), INTEGER(id)), error);
+        ok = sql_run(store,
+                     "UPDATE turns SET chosen = ?, actions = coalesce(?, actions) WHERE id = ?",
+                     VALUES(INTEGER(turn->chosen), TEXT(actions), INTEGER(id)), error);
     if (ok && (!id || sqlite3_changes(store->db) == 0))
         ok = insert(store,
-                    "INSERT INTO turns (pet, at, kind, message, chosen) VALUES (?, ?, ?, ?, ?)",
+                    "INSERT INTO turns (pet, at, kind, message, chosen, actions) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
                     VALUES(INTEGER(pet->id), INTEGER(turn->at), TEXT(turn_kind_names[turn->kind]),
-                           TEXT(turn->message), INTEGER(turn->chosen)),
+                           TEXT(turn->message), INTEGER(turn->chosen), TEXT(actions)),
                     &id, error);
     for (size_t i = 0; ok && i < turn->reply_count; i++) {
         reply_ids[i] = id == turn->id ? turn->replies[i]->id : 0;
@@ -49,6 +62,7 @@ bool store_save_turn(struct store *store, const struct pet *pet, struct turn *tu
     if (ok)
         turn->id = id;
     free(reply_ids);
+    free(actions);
     return ok;
 }
 
@@ -74,10 +88,20 @@ static struct reply *read_reply(sqlite3_stmt *row, int column)
     return reply;
 }
 
+static void read_deeds(struct deeds *deeds, sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    struct error ignored;
+    cJSON *json = text ? json_parse(text, strlen(text), &ignored) : NULL;
+    if (!deeds_read(deeds, json, &ignored))
+        deeds_free(deeds);
+    cJSON_Delete(json);
+}
+
 /* A turn comes once for each of its replies. */
 static void read_turn(void *context, sqlite3_stmt *row)
 {
-    enum { ID, AT, KIND, MESSAGE, CHOSEN, REPLY };
+    enum { ID, AT, KIND, MESSAGE, CHOSEN, ACTIONS, REPLY };
     struct turns *turns = context;
     struct turn *turn = turns->count ? turns->items[turns->count - 1] : NULL;
     if (!turn || turn->id != sqlite3_column_int64(row, ID)) {
@@ -85,6 +109,7 @@ static void read_turn(void *context, sqlite3_stmt *row)
         turn = turn_new((enum turn_kind)read_name(row, KIND, turn_kind_names, STORED_TURN_KINDS),
                         message, sqlite3_column_int64(row, AT));
         turn->id = sqlite3_column_int64(row, ID);
+        read_deeds(&turn->deeds, row, ACTIONS);
         turns_insert(turns, turns->count, &turn, 1);
         free(message);
     }
@@ -97,8 +122,8 @@ bool store_load_turns(struct store *store, const struct pet *pet, int64_t after,
                       int64_t limit, struct turns *turns, struct error *error)
 {
     return sql_query(store,
-                     "SELECT t.id, t.at, kind, message, chosen, r.id, r.at, text, finish, model, "
-                     "persona, settings FROM turns t LEFT JOIN replies r ON r.turn = t.id "
+                     "SELECT t.id, t.at, kind, message, chosen, actions, r.id, r.at, text, finish, "
+                     "model, persona, settings FROM turns t LEFT JOIN replies r ON r.turn = t.id "
                      "WHERE t.id IN (SELECT id FROM turns WHERE pet = ? AND id > ? AND id < ? "
                      "ORDER BY id DESC LIMIT ?) ORDER BY t.id, r.id",
                      VALUES(INTEGER(pet->id), INTEGER(after), INTEGER(before), INTEGER(limit)),

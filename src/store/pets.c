@@ -120,7 +120,10 @@ bool store_mark_opened(struct store *store, const struct pet *pet, struct error 
 
 bool store_delete_pet(struct store *store, const struct pet *pet, struct error *error)
 {
-    return sql_run(store, "DELETE FROM pets WHERE id = ?", VALUES(INTEGER(pet->id)), error);
+    bool ok = store_begin(store, error) &&
+              sql_run(store, "DELETE FROM pets WHERE id = ?", VALUES(INTEGER(pet->id)), error) &&
+              reindex_facts(store, error);
+    return store_end(store, ok, error);
 }
 
 static void read_note(void *value, sqlite3_stmt *row)

@@ -22,6 +22,14 @@ static const char *const released[] = {
     " persona TEXT NOT NULL, settings TEXT NOT NULL);"
     "CREATE INDEX replies_of_turn ON replies (turn);"
     "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;",
+
+    "ALTER TABLE turns ADD COLUMN actions TEXT;"
+    "CREATE TABLE facts ("
+    " id INTEGER PRIMARY KEY, pet INTEGER NOT NULL REFERENCES pets ON DELETE CASCADE,"
+    " at INTEGER NOT NULL, topic TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,"
+    " UNIQUE (pet, key));"
+    "CREATE VIRTUAL TABLE fact_words USING fts5 (key, value, content = facts, content_rowid = id,"
+    " tokenize = 'porter unicode61 remove_diacritics 2');",
 };
 
 static bool read_version(struct store *store, size_t newest, int64_t *version, struct error *error)

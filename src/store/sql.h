@@ -47,6 +47,9 @@ bool sql_integer(struct store *store, const char *sql, int64_t *result, struct e
 char *sql_text(sqlite3_stmt *row, int column);
 bool sql_damaged(struct store *store, const char *cause, struct error *error);
 
+/* Follows every deletion of facts: the index's own way would leave their words in the file. */
+bool reindex_facts(struct store *store, struct error *error);
+
 /* Brings a database up to the last of `migrations`, all at once or not at all. */
 bool schema_migrate(struct store *store, const char *const *migrations, size_t count,
                     struct error *error);

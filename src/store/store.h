@@ -43,6 +43,19 @@ bool store_load_turns(struct store *store, const struct pet *pet, int64_t after,
 bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,
                        struct error *error);
 
+/* Each of these appends to `facts`. All of the pet's, oldest first. */
+bool store_facts(struct store *store, int64_t pet, struct facts *facts, struct error *error);
+/* The fact on this topic, however it is spelt, if there is one. */
+bool store_find_fact(struct store *store, int64_t pet, const char *topic, struct facts *facts,
+                     struct error *error);
+/* Up to `limit` facts that share words with the text, best first. */
+bool store_search_facts(struct store *store, int64_t pet, const char *text, size_t limit,
+                        struct facts *facts, struct error *error);
+/* Replaces any fact on the same topic. One whose time is zero gets a time that makes it newest. */
+bool store_save_fact(struct store *store, int64_t pet, const struct fact *fact,
+                     struct error *error);
+bool store_delete_fact(struct store *store, int64_t pet, const char *topic, struct error *error);
+
 /* Small things to remember between runs. The value is the caller's to free, or NULL. */
 char *store_recall(struct store *store, const char *key);
 bool store_note(struct store *store, const char *key, const char *value, struct error *error);

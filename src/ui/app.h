@@ -117,6 +117,7 @@ void show_models(struct app *app);
 void offer_builtin(struct app *app, const struct turn *turn);
 bool show_words(struct app *app, struct error *error);
 void show_pets(struct app *app);
+bool show_memory(struct app *app, struct error *error);
 void show_comparison(struct app *app);
 void show_help(struct app *app);
 void show_prompt(struct app *app);

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "core/status.h"
+#include "tools/tools.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +71,23 @@ static char *remark_on(const struct turn *turn, const struct reply *reply, bool 
     return remark.data;
 }
 
+static struct section quiet_section(char *text)
+{
+    return (struct section){text, "", {NO_RGB, NO_RGB, MUTED | ITALIC}, STYLE_MUTED};
+}
+
+static struct section deeds_section(const struct deeds *deeds, const char *name)
+{
+    struct buf lines = {0};
+    for (size_t i = 0; i < deeds->count; i++) {
+        char *story = deed_story(&deeds->items[i], name);
+        if (story)
+            buf_printf(&lines, "%s%s", lines.length ? "\n" : "", story);
+        free(story);
+    }
+    return quiet_section(lines.data);
+}
+
 static struct section message_section(const struct turn *turn, const char *name)
 {
     char *text = turn_caption(turn, name);
@@ -82,7 +100,7 @@ static struct section message_section(const struct turn *turn, const char *name)
         return (struct section){text, symbol(SYMBOL_HEART), style_ink(RGB_HELP, 0),
                                 style_ink(RGB_HELP, BOLD)};
     default:
-        return (struct section){text, "", {NO_RGB, NO_RGB, MUTED | ITALIC}, STYLE_MUTED};
+        return quiet_section(text);
     }
 }
 
@@ -92,6 +110,7 @@ struct passage passage_new(const struct turn *turn, const struct passage_look *l
     struct passage passage = {.gutter = MIN(label, MIN(LONGEST_LABEL, look->width / 5)) + 2,
                               .rows = 1};
     passage.sections[SECTION_MESSAGE] = message_section(turn, look->name);
+    passage.sections[SECTION_DEEDS] = deeds_section(&turn->deeds, look->name);
     const struct reply *reply = turn_reply(turn);
     if (reply) {
         bool waiting = !reply->finished && is_blank(buf_text(&reply->text));
@@ -106,8 +125,8 @@ struct passage passage_new(const struct turn *turn, const struct passage_look *l
         struct section *section = &passage.sections[kind];
         if (!section->text)
             continue;
-        section->flow =
-            flow_new(section->text, look->width - passage.gutter, turn->kind < TURN_NOTICE);
+        bool emphasis = turn->kind < TURN_NOTICE && kind != SECTION_DEEDS; /* 2*3*4 is a sum */
+        section->flow = flow_new(section->text, look->width - passage.gutter, emphasis);
         if (look->needle)
             flow_mark_found(&section->flow, look->needle);
         passage.rows += (int)section->flow.line_count;

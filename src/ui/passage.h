@@ -4,7 +4,7 @@
 #include "pet/records.h"
 #include "ui/draw.h"
 
-enum section_kind { SECTION_MESSAGE, SECTION_REPLY, SECTION_REMARK, SECTION_COUNT };
+enum section_kind { SECTION_MESSAGE, SECTION_DEEDS, SECTION_REPLY, SECTION_REMARK, SECTION_COUNT };
 
 struct section {
     char *text; /* NULL if the turn has no such section */

@@ -21,6 +21,11 @@ COMMAND(run_show)
     return true;
 }
 
+COMMAND(run_memory)
+{
+    return *argument ? chat_edit_memory(chat, argument, error) : show_memory(app_of(chat), error);
+}
+
 /* The command's text; or, when a key ran it, the draft. */
 static const char *subject(const struct app *app, const char *argument)
 {
@@ -110,6 +115,8 @@ const struct command screen_commands[] = {
     {"personas", NULL, N_("choose, make or edit a persona"), run_show, .detail = SHOW_PERSONAS},
     {"models", NULL, N_("choose or download a model"), run_show, .detail = SHOW_MODELS},
     {"pets", NULL, N_("choose among your pets"), run_show, .detail = SHOW_PETS},
+    {"memory", "[TOPIC = VALUE]", N_("list what the pet knows, set a fact, or `forget TOPIC`"),
+     .run = run_memory, .completion = COMPLETE_FACT},
     {"compare", "[SLIDER] [TEXT]", N_("one message across the personas, or along a slider"),
      run_compare, .completion = COMPLETE_STAT},
     {"prompt", "[TEXT]", N_("show the exact prompt"), .run = run_prompt},

@@ -156,6 +156,7 @@ static bool find_in_turn(const struct turn *turn, const char *needle, bool older
 {
     const struct reply *reply = turn_reply(turn);
     const char *texts[] = {[SECTION_MESSAGE] = turn->kind == TURN_TALK ? turn->message : "",
+                           [SECTION_DEEDS] = "",
                            [SECTION_REPLY] = reply ? buf_text(&reply->text) : ""};
     bool found = false;
     for (size_t section = 0; section < COUNT(texts); section++) {

@@ -1,4 +1,4 @@
-/* The lists of models and of pets. Choosing an item runs a slash command, or starts typing one. */
+/* The lists of models, pets and facts. Choosing an item runs a slash command, or starts one. */
 #include "base/i18n.h"
 #include "base/text.h"
 #include "core/status.h"
@@ -15,7 +15,7 @@ struct item {
 
 struct menu {
     const char *title;
-    bool of_pets;
+    enum { OF_MODELS, OF_PETS, OF_FACTS } kind;
     struct item *items;
     size_t count, chosen;
 };
@@ -54,8 +54,9 @@ static void draw(struct app *app, struct rect rect)
 /* Takes over the command, which outlives the menu. */
 static void run(struct app *app, char *command)
 {
+    bool edits = ((const struct menu *)app->view_state)->kind == OF_FACTS;
     app_close_view(app);
-    if (ends_with(command, " ")) {
+    if (edits || ends_with(command, " ")) {
         composer_act(app, ACTION_INTERRUPT, app_body()); /* puts any draft in the history */
         composer_set(app, command);
         app->focus = FOCUS_INPUT;
@@ -65,17 +66,36 @@ static void run(struct app *app, char *command)
     free(command);
 }
 
+/* The list stays open, at the same place. */
+static void forget_chosen(struct app *app, const struct menu *menu)
+{
+    size_t chosen = menu->chosen;
+    struct error error;
+    if (!companion_edit_fact(&app->chat->companion, menu->items[chosen].name, NULL, &error)) {
+        app_toast(app, "%s", error.message);
+        return;
+    }
+    app_toast(app, _("Forgotten: %s."), menu->items[chosen].name);
+    if (show_memory(app, &error)) {
+        struct menu *shorter = app->view_state;
+        shorter->chosen = MIN(chosen, shorter->count - 1);
+    }
+}
+
 static void act(struct app *app, enum action action)
 {
     struct menu *menu = app->view_state;
     const struct item *item = &menu->items[menu->chosen];
-    bool on_pet = menu->of_pets && starts_with(item->command, "/pet ");
+    bool on_pet = menu->kind == OF_PETS && starts_with(item->command, "/pet ");
+    bool on_fact = menu->kind == OF_FACTS && menu->chosen + 1 < menu->count;
     if (action == ACTION_BACK) {
         app_close_view(app);
-    } else if (action == ACTION_ACCEPT) {
+    } else if (action == ACTION_ACCEPT || (action == ACTION_EDIT && on_fact)) {
         run(app, xstrdup(item->command));
-    } else if (action == ACTION_NEW && menu->of_pets) {
-        run(app, xstrdup("/new "));
+    } else if (action == ACTION_NEW && menu->kind != OF_MODELS) {
+        run(app, xstrdup(menu->items[menu->count - 1].command));
+    } else if (action == ACTION_REMOVE && on_fact) {
+        forget_chosen(app, menu);
     } else if (action == ACTION_EDIT && on_pet) {
         if (app_submit(app, item->command))
             run(app, xstrdup("/rename "));
@@ -101,8 +121,14 @@ static const struct hint *hints(const struct app *app, unsigned *scopes)
     static const struct hint pets[] = {HINT(ACCEPT, N_("open")),   HINT(BACK, N_("close")),
                                        HINT(NEW, N_("new")),       HINT(EDIT, N_("rename")),
                                        HINT(REMOVE, N_("delete")), {0}};
+    static const struct hint facts[] = {HINT(ACCEPT, N_("edit")),
+                                        HINT(BACK, N_("close")),
+                                        HINT(NEW, N_("new")),
+                                        HINT(REMOVE, N_("forget")),
+                                        {0}};
+    static const struct hint *const kinds[] = {models, pets, facts};
     *scopes = SCOPE_LIST;
-    return ((const struct menu *)app->view_state)->of_pets ? pets : models;
+    return kinds[((const struct menu *)app->view_state)->kind];
 }
 
 static void close_menu(struct app *app)
@@ -187,7 +213,7 @@ void show_pets(struct app *app)
     struct menu *menu = show_menu(app, _("pets"));
     struct pets pets = {0};
     struct error error;
-    menu->of_pets = true;
+    menu->kind = OF_PETS;
     if (!store_pets(app->chat->store, &pets, &error))
         app_toast(app, "%s", error.message);
     for (size_t i = 0; i < pets.count; i++) {
@@ -199,4 +225,23 @@ void show_pets(struct app *app)
     }
     add(menu, _("a new pet"), "", xstrdup("/new "));
     pets_free(&pets);
+}
+
+bool show_memory(struct app *app, struct error *error)
+{
+    struct facts facts = {0};
+    bool ok = companion_facts(&app->chat->companion, &facts, error);
+    if (ok) {
+        struct menu *menu = show_menu(app, _("what your mochi knows about you"));
+        menu->kind = OF_FACTS;
+        for (size_t i = 0; i < facts.count; i++) {
+            const struct fact *fact = &facts.items[i];
+            add(menu, fact->topic, fact->value,
+                xprintf("/memory %s = %s", fact->topic, fact->value));
+        }
+        add(menu, _("a new fact"), _("TOPIC = VALUE; or just tell your mochi"),
+            xstrdup("/memory "));
+    }
+    facts_free(&facts);
+    return ok;
 }

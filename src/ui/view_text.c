@@ -3,6 +3,7 @@
 #include "ui/app.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 struct page {
     const char *title;
@@ -120,6 +121,9 @@ static void put_keys(struct buf *text, const struct keymap *keymap, enum scope s
 void show_help(struct app *app)
 {
     struct buf *text = &show_page(app, _("help"))->text, left = {0};
+    char *note = chat_tools_note(app->chat);
+    buf_printf(text, "%s\n\n", note);
+    free(note);
     put_keys(text, &app->keymap, SCOPE_CHAT, _("In the chat (plain letters work on the sliders)"));
     put_keys(text, &app->keymap, SCOPE_PANEL, _("On the sliders"));
     put_keys(text, &app->keymap, SCOPE_ALWAYS, _("Everywhere"));

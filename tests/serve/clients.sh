@@ -21,10 +21,10 @@ test_an_openai_server_is_detected_and_gets_history() {
     start_openai 'stream; printf "data: {\"choices\":[{\"delta\":{\"content\":null}}]}\n\n"; delta one " two"
         end length; printf "data: {\"choices\":[],\"usage\":{\"prompt_tokens\":7,\"completion_tokens\":3}}\n\ndata: [DONE]\n\n"'
     run 0 new Pip
-    run 0 say --pet Pip --remote "$url" --json first
+    run 0 say --pet Pip --remote "$url" --no-tools --json first
     has "$out" '"finish_reason":"length","prompt_tokens":7,"tokens":3'
     has "$(<openai/request.3)" '"model":"listed"'
-    run 0 say --pet Pip --remote "$url/v1" --remote-model chosen second
+    run 0 say --pet Pip --remote "$url/v1" --remote-model chosen --no-tools second
     has "$(<openai/request.4)" '{"role":"user","content":"first"},{"role":"assistant","content":"one two"}'
     has "$(<openai/request.4)" '"model":"chosen"'
 }

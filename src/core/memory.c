@@ -1,0 +1,176 @@
+/* The open pet's facts, and what its tools do to them and to its life. */
+#include "base/i18n.h"
+#include "base/text.h"
+#include "core/companion.h"
+#include "pet/topics.h"
+#include "tools/tools.h"
+
+#include <stdlib.h>
+
+static bool keeps_facts(const struct companion *companion)
+{
+    return companion->store && companion->options->history;
+}
+
+/* Where nothing is to be stored, the tools get a copy of the facts that lasts one run. */
+static bool open_scratch(struct companion *companion, struct error *error)
+{
+    struct store *scratch = store_open(NULL, false, error);
+    struct pet pet = pet_new("scratch", companion->persona, NULL);
+    struct facts facts = {0};
+    bool ok =
+        scratch && store_save_pet(scratch, &pet, error) &&
+        (!companion->store || store_facts(companion->store, companion->pet.id, &facts, error));
+    for (size_t i = 0; ok && i < facts.count; i++)
+        ok = store_save_fact(scratch, pet.id, &facts.items[i], error);
+    companion->scratch_pet = pet.id;
+    if (ok)
+        companion->scratch = scratch;
+    else
+        store_close(scratch);
+    facts_free(&facts);
+    pet_clear(&pet);
+    return ok;
+}
+
+static struct workbench stored_bench(const struct companion *companion)
+{
+    return (struct workbench){NULL, companion->store, companion->pet.id, time(NULL)};
+}
+
+/* Its store is NULL for a pet that lasts one run and has been told nothing. */
+static struct workbench bench_of(const struct companion *companion)
+{
+    return companion->scratch
+               ? (struct workbench){NULL, companion->scratch, companion->scratch_pet, time(NULL)}
+               : stored_bench(companion);
+}
+
+static bool reach_facts(struct companion *companion, struct error *error)
+{
+    return keeps_facts(companion) || companion->scratch || open_scratch(companion, error);
+}
+
+static bool run_tool(struct companion *companion, const struct call *call, struct deed *deed,
+                     struct error *error)
+{
+    if (call->tool->works == WORKS_ON_FACTS && !reach_facts(companion, error))
+        return false;
+    struct workbench bench = bench_of(companion);
+    bench.life = &companion->pet.life;
+    return call->tool->run(call, &bench, deed, error);
+}
+
+static void mark_failed(struct deed *deed, const char *reason)
+{
+    facts_free(&deed->added);
+    facts_free(&deed->removed);
+    free(deed->result);
+    deed->result = xprintf(ERROR_RESULT "%s", reason);
+}
+
+const struct deed *companion_act(struct companion *companion, struct turn *turn, const char *text,
+                                 const char *objection, double stats[STAT_COUNT])
+{
+    struct deed *deed = PUSH(turn->deeds.items, turn->deeds.count);
+    struct call call;
+    struct error error;
+    struct change change;
+    if (!call_parse(&call, text, &error))
+        objection = error.message;
+    *deed = (struct deed){xstrdup(text), .refused = objection != NULL};
+    /* The effect and its record are committed together, so that neither is ever found alone. */
+    companion_begin_change(companion, &change);
+    if (objection || !run_tool(companion, &call, deed, &error))
+        mark_failed(deed, objection ? objection : error.message);
+    companion_save(companion, turn);
+    if (!companion_end_change(companion, &change) && keeps_facts(companion) &&
+        (deed->added.count || deed->removed.count))
+        mark_failed(deed, change.error.message);
+    for (int stat = 0; deed->lived && stat < STAT_COUNT; stat++)
+        stats[stat] = companion_stat(companion, stat);
+    call_free(&call);
+    return deed;
+}
+
+bool companion_undo(struct companion *companion, const struct turn *turn, struct error *error)
+{
+    if (!turn->deeds.count)
+        return companion_forget(companion, turn, error);
+    struct change change;
+    companion_begin_change(companion, &change);
+    struct life life = companion->pet.life;
+    bool ok = reach_facts(companion, error);
+    struct workbench bench = bench_of(companion);
+    bench.life = &life;
+    for (size_t i = turn->deeds.count; ok && i-- > 0;)
+        ok = deed_undo(&turn->deeds.items[i], &bench, error);
+    ok = ok && companion_forget(companion, turn, error);
+    if (ok) {
+        companion->pet.life = life;
+    } else {
+        change.ok = false;
+        change.error = *error;
+    }
+    companion_end_change(companion, &change);
+    return ok;
+}
+
+static bool has_topic(const struct facts *facts, size_t count, const char *topic)
+{
+    for (size_t i = 0; i < count; i++)
+        if (same(facts->items[i].topic, topic))
+            return true;
+    return false;
+}
+
+void companion_recollect(const struct companion *companion, const struct turn *turn,
+                         struct request *request, struct facts *facts)
+{
+    struct workbench bench = bench_of(companion);
+    struct error ignored; /* the reply can do without */
+    if (bench.store && store_find_fact(bench.store, bench.pet, NAME_TOPIC, facts, &ignored))
+        store_search_facts(bench.store, bench.pet, request->message, PROMPT_FACTS, facts, &ignored);
+    for (size_t i = 0; i < facts->count && request->fact_count < PROMPT_FACTS; i++) {
+        const struct fact *fact = &facts->items[i];
+        bool skipped = has_topic(facts, i, fact->topic);
+        /* To a retry, what this turn taught is still news. */
+        for (size_t d = 0; turn && d < turn->deeds.count; d++)
+            skipped |= has_topic(&turn->deeds.items[d].added, turn->deeds.items[d].added.count,
+                                 fact->topic);
+        if (!skipped)
+            request->facts[request->fact_count++] = (struct known){fact->topic, fact->value};
+    }
+}
+
+bool companion_facts(const struct companion *companion, struct facts *facts, struct error *error)
+{
+    struct workbench bench = bench_of(companion);
+    return !bench.store || store_facts(bench.store, bench.pet, facts, error);
+}
+
+static bool edit_fact(struct workbench bench, const char *topic, const char *value,
+                      struct error *error)
+{
+    if (!value)
+        return store_delete_fact(bench.store, bench.pet, topic, error);
+    struct facts one = {0};
+    bool ok = store_save_fact(bench.store, bench.pet, facts_add(&one, topic, value, 0), error);
+    facts_free(&one);
+    return ok;
+}
+
+bool companion_edit_fact(struct companion *companion, const char *topic, const char *value,
+                         struct error *error)
+{
+    struct workbench bench = bench_of(companion);
+    struct facts known = {0};
+    bool ok =
+        value ? fact_check(topic, value, error)
+              : store_find_fact(bench.store, bench.pet, topic, &known, error) &&
+                    (known.count || fail(error, _("%s has no fact on \"%s\"; /memory lists them"),
+                                         companion->pet.name, topic));
+    facts_free(&known);
+    return ok && edit_fact(stored_bench(companion), topic, value, error) &&
+           (!companion->scratch || edit_fact(bench, topic, value, error));
+}

@@ -1,0 +1,14 @@
+/* The parts of a message that a model may copy into a call. */
+#pragma once
+
+#include "base/mem.h"
+
+#include <stdbool.h>
+
+enum { SPAN_WORDS = 12, SPAN_BYTES = 120 };
+
+/*
+ * Adds, each once, the runs of whole words and numbers among about the last sixty. With `spaced`,
+ * one that follows a space comes with that space too.
+ */
+void list_spans(const char *message, bool spaced, struct strings *spans);
