@@ -51,7 +51,7 @@ static bool reach_facts(struct companion *companion, struct error *error)
     return keeps_facts(companion) || companion->scratch || open_scratch(companion, error);
 }
 
-static bool run_tool(struct companion *companion, const struct call *call, struct deed *deed,
+static bool run_tool(struct companion *companion, const struct tool_call *call, struct deed *deed,
                      struct error *error)
 {
     if (call->tool->works == WORKS_ON_FACTS && !reach_facts(companion, error))
@@ -73,7 +73,7 @@ const struct deed *companion_act(struct companion *companion, struct turn *turn,
                                  const char *objection, double stats[STAT_COUNT])
 {
     struct deed *deed = PUSH(turn->deeds.items, turn->deeds.count);
-    struct call call;
+    struct tool_call call;
     struct error error;
     struct change change;
     if (!call_parse(&call, text, &error))

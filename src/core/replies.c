@@ -164,7 +164,7 @@ static void follow_call(struct chat *chat, const struct pending *running, struct
     char *name = companion_name(&chat->companion), *story = deed_story(deed, name);
     if (story)
         TELL(chat, acted, story);
-    struct call call;
+    struct tool_call call;
     if (call_parse(&call, deed->call, &event->error) && deed->lived)
         TELL(chat, cared, call.tool->event);
     call_free(&call);

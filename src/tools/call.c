@@ -31,7 +31,7 @@ static bool read_argument(const struct argument *argument, const cJSON *args, ch
                                                argument->choices[0], argument->choices[1]);
 }
 
-static bool read_call(struct call *call, const cJSON *json, struct error *error)
+static bool read_call(struct tool_call *call, const cJSON *json, struct error *error)
 {
     const char *name = json_string(json, "tool", NULL);
     const cJSON *args = json_get(json, "args");
@@ -53,22 +53,22 @@ static bool read_call(struct call *call, const cJSON *json, struct error *error)
     return true;
 }
 
-bool call_parse(struct call *call, const char *text, struct error *error)
+bool call_parse(struct tool_call *call, const char *text, struct error *error)
 {
-    *call = (struct call){0};
+    *call = (struct tool_call){0};
     cJSON *json = json_parse(text, strlen(text), error);
     bool ok = read_call(call, json, error);
     cJSON_Delete(json);
     return ok;
 }
 
-void call_free(struct call *call)
+void call_free(struct tool_call *call)
 {
     for (size_t i = 0; i < ARGUMENT_LIMIT; i++)
         free(call->arguments[i]);
 }
 
-bool calls_equal(const struct call *a, const struct call *b)
+bool calls_equal(const struct tool_call *a, const struct tool_call *b)
 {
     bool equal = a->tool == b->tool;
     for (size_t i = 0; equal && i < ARGUMENT_LIMIT; i++)
@@ -77,7 +77,7 @@ bool calls_equal(const struct call *a, const struct call *b)
     return equal;
 }
 
-static const char *pick_story(const struct call *call, const char *result)
+static const char *pick_story(const struct tool_call *call, const char *result)
 {
     const struct tool *tool = call->tool;
     if (starts_with(result, ERROR_RESULT))
@@ -107,7 +107,7 @@ static char *fill_in(const char *story, const char *const blanks[][2], size_t co
 
 char *deed_story(const struct deed *deed, const char *pet_name)
 {
-    struct call call;
+    struct tool_call call;
     bool shown = call_parse(&call, deed->call, &(struct error){0}) && !deed->refused;
     const char *story = shown ? pick_story(&call, deed->result) : NULL;
     const char *const blanks[][2] = {{"{pet}", pet_name},
@@ -121,7 +121,7 @@ char *deed_story(const struct deed *deed, const char *pet_name)
 
 cJSON *deed_report(const struct deed *deed)
 {
-    struct call call;
+    struct tool_call call;
     struct error error;
     bool valid = call_parse(&call, deed->call, &error);
     cJSON *json = cJSON_CreateObject();

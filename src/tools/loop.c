@@ -110,11 +110,11 @@ static bool ask_for_call(struct loop *loop, struct outcome *outcome, struct erro
     return ok;
 }
 
-static bool repeats(const struct request *request, const struct call *call, const char *text)
+static bool repeats(const struct request *request, const struct tool_call *call, const char *text)
 {
     bool found = false;
     for (size_t i = 0; !found && i < request->step_count; i++) {
-        struct call earlier;
+        struct tool_call earlier;
         found = call_parse(&earlier, request->steps[i].call, &(struct error){0})
                     ? calls_equal(&earlier, call)
                     : same(request->steps[i].call, text);
@@ -128,7 +128,7 @@ static bool take_step(struct loop *loop)
 {
     struct request *request = &loop->request;
     const char *text = buf_text(&loop->call);
-    struct call call;
+    struct tool_call call;
     struct error flaw;
     bool valid = call_parse(&call, text, &flaw);
     char *result = NULL;

@@ -45,7 +45,7 @@ static bool was_used(const struct tool *tool, const struct request *request)
 {
     bool used = false;
     for (size_t i = 0; i < request->step_count; i++) {
-        struct call call;
+        struct tool_call call;
         call_parse(&call, request->steps[i].call, &(struct error){0});
         used |= call.tool == tool;
         call_free(&call);
@@ -79,7 +79,7 @@ static bool is_stated(const char *words, const char *message)
     return stated;
 }
 
-const char *offer_objection(const struct call *call, const struct request *request,
+const char *offer_objection(const struct tool_call *call, const struct request *request,
                             const struct abilities *abilities)
 {
     if (abilities->tools == TOOLS_NATIVE)

@@ -8,5 +8,5 @@ char *offer_list(void);
 /* The JSON Schema of the request's next call, to free. NULL if it could only be `answer`. */
 char *offer_schema(const struct request *request, const struct abilities *abilities);
 /* Why a valid call must not run, in words for the model; or NULL. */
-const char *offer_objection(const struct call *call, const struct request *request,
+const char *offer_objection(const struct tool_call *call, const struct request *request,
                             const struct abilities *abilities);

@@ -13,8 +13,9 @@
 enum { LISTED_FACTS = 4, LISTED_BYTES = 96 };
 
 #define TOOL(name)                                                                                 \
-    static bool name(const struct call *call, __attribute__((unused)) struct workbench *bench,     \
-                     struct deed *deed, __attribute__((unused)) struct error *error)
+    static bool name(const struct tool_call *call,                                                 \
+                     __attribute__((unused)) struct workbench *bench, struct deed *deed,           \
+                     __attribute__((unused)) struct error *error)
 
 TOOL(run_care)
 {

@@ -24,7 +24,7 @@ struct argument {
     const char *const *choices; /* up to a NULL; NULL for any text */
 };
 
-struct call {
+struct tool_call {
     const struct tool *tool;
     char *arguments[ARGUMENT_LIMIT]; /* trimmed; NULL where one was left out */
 };
@@ -34,7 +34,7 @@ struct tool {
     const char *help; /* for a model that was not trained on it */
     struct argument arguments[ARGUMENT_LIMIT];
     /* Sets the deed's result, and notes in it what changed. NULL for `answer`. */
-    bool (*run)(const struct call *, struct workbench *, struct deed *, struct error *);
+    bool (*run)(const struct tool_call *, struct workbench *, struct deed *, struct error *);
     enum { WORKS_ALONE, WORKS_ON_LIFE, WORKS_ON_FACTS } works;
     enum life_event event;
     /* For the user: {pet}, {1} and {2} for the arguments, and {result}. */
@@ -62,9 +62,9 @@ extern const struct tool tools[TOOL_COUNT];
 
 /* Validates a model's text and never repairs it. The error is for the model. Free the call anyway.
  */
-bool call_parse(struct call *call, const char *text, struct error *error);
-void call_free(struct call *call);
-bool calls_equal(const struct call *a, const struct call *b);
+bool call_parse(struct tool_call *call, const char *text, struct error *error);
+void call_free(struct tool_call *call);
+bool calls_equal(const struct tool_call *a, const struct tool_call *b);
 
 /* Takes back what the deed changed, but leaves a fact that has changed again since. */
 bool deed_undo(const struct deed *deed, struct workbench *bench, struct error *error);
