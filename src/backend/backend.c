@@ -2,7 +2,6 @@
 
 #include "backend/client.h"
 #include "backend/local.h"
-#include "base/file.h"
 #include "base/i18n.h"
 #include "hub/hub.h"
 
@@ -18,7 +17,7 @@ const char *backend_spec_name(const struct backend_spec *spec)
 
 bool backend_spec_needs_download(const struct backend_spec *spec)
 {
-    if (spec->remote || !spec->model || file_exists(spec->model) || !hub_is_model_name(spec->model))
+    if (spec->remote || !spec->model || !local_is_on_hub(spec->model))
         return false;
     char *cached = hub_cached(spec->model, spec->revision);
     bool missing = !cached;

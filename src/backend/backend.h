@@ -6,6 +6,7 @@
 
 #define BUILTIN_MODEL "builtin"
 #define BUILTIN_FOLDER "model" /* among the shipped files */
+#define SMART_MODEL "smart"    /* the catalogue tells what it is made of */
 
 /* The protocols of servers, in the order that detection tries them. */
 enum api { API_MOCHIVA, API_OPENAI, API_ENDPOINT, API_COUNT };

@@ -214,18 +214,24 @@ static void close_local(struct backend *backend)
     free(local);
 }
 
+bool local_is_on_hub(const char *name)
+{
+    /* Something here that happens to be called "smart" wins only if it is a model. */
+    bool is_path =
+        file_exists(name) && (strchr(name, '/') || model_survey(name, &(struct model_summary){0}));
+    return !is_path && hub_is_model_name(name);
+}
+
 /* The path of a model or a tokenizer, which is downloaded if it has to be. */
 static char *locate(const char *name, const char *revision, const struct watcher *watcher,
                     struct error *error)
 {
+    if (local_is_on_hub(name))
+        return hub_provide(name, revision, watcher, error);
     char *path = expand_home(name);
     if (file_exists(path))
         return path;
     free(path);
-    if (hub_is_model_name(name)) {
-        char *cached = hub_cached(name, revision);
-        return cached ? cached : hub_pull(name, revision, watcher, error);
-    }
     fail_as(error, ERROR_NOT_FOUND,
             _("there is nothing at \"%s\"; give a path, or an owner/name on the hub"), name);
     return NULL;
@@ -239,15 +245,20 @@ struct model *local_load(const struct backend_spec *spec, const struct watcher *
                                            : locate(name, spec->revision, watcher, error);
     if (!path)
         return NULL;
-    char *source = spec->tokenizer ? xstrdup(spec->tokenizer) : catalogue_tokenizer(name);
+    struct suggestion entry = catalogue_find(name);
+    char *adapter = spec->adapter                            ? expand_home(spec->adapter)
+                    : entry.adapter && local_is_on_hub(name) ? shipped_path(entry.adapter)
+                                                             : NULL;
+    const char *source = spec->tokenizer ? spec->tokenizer : entry.tokenizer;
     char *tokenizer = source ? locate(source, NULL, watcher, error) : NULL;
     struct model *model = NULL;
     if (tokenizer || !source)
         model = model_load(&(struct model_spec){path, tokenizer, spec->chat_format,
-                                                .adapter = spec->adapter, .threads = spec->threads},
+                                                .adapter = adapter, .threads = spec->threads},
                            watcher, error);
     free(tokenizer);
-    free(source);
+    free(adapter);
+    suggestion_free(&entry);
     free(path);
     return model;
 }

@@ -13,6 +13,8 @@ struct model *local_load(const struct backend_spec *spec, const struct watcher *
 /* The model must outlive the back end. */
 struct backend *local_borrow(const struct model *model, const struct backend_spec *spec,
                              struct error *error);
+/* Whether the name stands for a model on the hub, and not for a path. */
+bool local_is_on_hub(const char *name);
 size_t local_context(const struct model *model, const struct backend_spec *spec);
 /* All but the context. */
 struct abilities local_abilities(const struct model *model);

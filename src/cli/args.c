@@ -104,7 +104,11 @@ bool cli_parse(struct invocation *invocation, const struct cli_command *commands
 static void print_row(const char *prefix, const char *name, const char *value, const char *help)
 {
     char *left = xprintf("%s%s %s", prefix, name, value ? value : "");
-    printf("  %-25s %s\n", left, _(help));
+    enum { COLUMN = 25 };
+    bool too_long = strlen(trim(left)) > COLUMN;
+    if (too_long)
+        printf("  %s\n", left);
+    printf("  %-*s %s\n", COLUMN, too_long ? "" : left, _(help));
     free(left);
 }
 

@@ -44,6 +44,14 @@ void console_json(cJSON *json)
     cJSON_Delete(json);
 }
 
+bool console_ask(const char *question)
+{
+    char line[16] = "";
+    console_print(stderr, "%s [y/N] ", question);
+    const char *answer = fgets(line, sizeof line, stdin) ? trim(line) : "";
+    return same_folded(answer, "y") || same_folded(answer, "yes");
+}
+
 static void show_progress(void *unused, const struct progress *progress)
 {
     (void)unused;

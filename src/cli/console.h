@@ -12,6 +12,8 @@ void console_print(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 void console_notice(void *unused, const char *message);
 /* Prints the value on one line and frees it. */
 void console_json(cJSON *json);
+/* Asks on stderr, and reads a line of stdin. Anything but a yes is a no. */
+bool console_ask(const char *question);
 
 /* Sends notices and progress to stderr. */
 struct watcher console_watcher(void);

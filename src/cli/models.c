@@ -9,6 +9,7 @@
 #include "hub/hub.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static char *size_text(int64_t bytes)
 {
@@ -45,6 +46,8 @@ static void show_suggestion(cJSON *list, const struct suggestion *model)
         cJSON *json = cJSON_CreateObject();
         cJSON_AddStringToObject(json, "name", model->name);
         cJSON_AddStringToObject(json, "about", model->about);
+        if (model->base)
+            cJSON_AddStringToObject(json, "base", model->base);
         cJSON_AddNumberToObject(json, "size", (double)model->size);
         cJSON_AddNumberToObject(json, "memory", (double)model->memory);
         cJSON_AddBoolToObject(json, "tried", model->tried);
@@ -83,6 +86,15 @@ static void list_models(bool as_json)
         console_json(json);
 }
 
+static bool confirm_removal(const char *doomed, struct error *error)
+{
+    char *question =
+        xprintf(_("Delete %s from the Hugging Face cache, which other programs share?"), doomed);
+    bool agreed = console_ask(question);
+    free(question);
+    return agreed || fail(error, _("%s stays"), doomed);
+}
+
 bool cli_models(struct invocation *invocation, struct error *error)
 {
     const struct strings *arguments = &invocation->arguments;
@@ -93,5 +105,6 @@ bool cli_models(struct invocation *invocation, struct error *error)
     if (arguments->count != 2 || !same(arguments->items[0], "remove"))
         return fail_as(error, ERROR_USAGE,
                        _("use it as `mochi models` or `mochi models remove MODEL`"));
-    return hub_remove(arguments->items[1], error);
+    bool ask = isatty(STDIN_FILENO) && !invocation->options.yes;
+    return hub_remove(arguments->items[1], ask ? confirm_removal : NULL, error);
 }

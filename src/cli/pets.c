@@ -156,12 +156,10 @@ static bool confirm_deletion(const struct pet *pet, struct error *error)
     if (!isatty(STDIN_FILENO))
         return fail_as(error, ERROR_USAGE, _("deleting %s cannot be undone; add --yes to go ahead"),
                        pet->name);
-    console_print(stderr, _("Delete %s and all its messages for good? [y/N] "), pet->name);
-    char answer[16] = "";
-    if (fgets(answer, sizeof answer, stdin) &&
-        (same_folded(trim(answer), "y") || same_folded(trim(answer), "yes")))
-        return true;
-    return fail(error, _("%s stays"), pet->name);
+    char *question = xprintf(_("Delete %s and all its messages for good?"), pet->name);
+    bool agreed = console_ask(question);
+    free(question);
+    return agreed || fail(error, _("%s stays"), pet->name);
 }
 
 bool cli_delete(struct invocation *invocation, struct error *error)

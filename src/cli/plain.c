@@ -175,6 +175,17 @@ static const struct command plain_commands[] = {
     {0},
 };
 
+static void offer_smart(struct plain *plain)
+{
+    char *cost = smart_cost();
+    char *offer = xprintf(_("/model %s gets the smarter mochi, %s; it knows more, and can follow a "
+                            "style of your own"),
+                          SMART_MODEL, cost);
+    print_notice(plain, offer);
+    free(offer);
+    free(cost);
+}
+
 static void adopt(struct plain *plain)
 {
     struct strings names = {0};
@@ -197,6 +208,8 @@ static void adopt(struct plain *plain)
             print_notice(plain, error.message);
     }
     strings_free(&names);
+    if (plain->chat->has_pet && brain_may_offer(&plain->chat->brain))
+        offer_smart(plain);
 }
 
 bool cli_plain(struct invocation *invocation, struct error *error)

@@ -16,13 +16,14 @@ bool cli_pull(struct invocation *invocation, struct error *error)
     struct watcher watcher = console_watcher();
     console_catch_signals();
     char *path = hub_pull(repo, revision, &watcher, error);
-    char *source = path ? catalogue_tokenizer(repo) : NULL;
-    char *tokenizer = source ? hub_pull(source, NULL, &watcher, error) : NULL;
-    bool ok = path && (tokenizer || !source);
+    struct suggestion entry = catalogue_find(repo);
+    char *tokenizer =
+        path && entry.tokenizer ? hub_pull(entry.tokenizer, NULL, &watcher, error) : NULL;
+    bool ok = path && (tokenizer || !entry.tokenizer);
     if (ok)
         console_print(stdout, "%s\n", path);
     free(tokenizer);
-    free(source);
+    suggestion_free(&entry);
     free(path);
     return ok;
 }

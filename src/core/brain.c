@@ -88,8 +88,10 @@ static void download(struct brain *brain, const struct backend_spec *spec)
     brain->switch_after_download = true;
     if (!brain_has_hope(brain))
         want_builtin(brain);
-    watcher_notice(&brain->watcher, _("downloading %s; until it is here, %s answers"), spec->model,
-                   brain->name ? brain->name : BUILTIN_MODEL);
+    watcher_notice(
+        &brain->watcher,
+        _("downloading %s; until it is here, %s answers, and /cancel stops the download"),
+        spec->model, brain->name ? brain->name : BUILTIN_MODEL);
 }
 
 void brain_switch(struct brain *brain, const struct backend_spec *spec)
@@ -105,6 +107,13 @@ void brain_cancel_download(struct brain *brain)
 {
     if (brain->downloader)
         worker_cancel(brain->downloader);
+}
+
+bool brain_may_offer(const struct brain *brain)
+{
+    const struct backend_spec *given = &brain->options->backend;
+    return !given->model && !given->remote && !brain->downloader &&
+           same(backend_spec_name(&brain->opening), BUILTIN_MODEL);
 }
 
 bool brain_has_hope(const struct brain *brain)
@@ -133,13 +142,14 @@ static void follow_download(struct brain *brain, struct event *event)
     } else if (event->kind == EVENT_DONE) {
         if (event->ok && brain->switch_after_download)
             want(brain, &brain->downloading);
-        else if (event->ok)
+        if (event->ok)
             watcher_notice(&brain->watcher, _("%s is downloaded"), brain->downloading.model);
         else if (event->error.kind == ERROR_CANCELLED)
             watcher_notice(&brain->watcher,
                            _("the download is stopped; it will resume from here next time"));
         else
-            watcher_notice(&brain->watcher, "%s", event->error.message);
+            watcher_notice(&brain->watcher, _("the download of %s failed: %s"),
+                           brain->downloading.model, event->error.message);
         end_download(brain);
     }
 }

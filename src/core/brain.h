@@ -34,6 +34,8 @@ void brain_switch(struct brain *brain, const struct backend_spec *spec);
 /* The spec for a name that the user gave, with the run's other settings. It borrows `name`. */
 struct backend_spec brain_spec(const struct brain *brain, const char *name, bool remote);
 void brain_cancel_download(struct brain *brain);
+/* Whether to offer the smart model to a newcomer: not if they have chosen one already. */
+bool brain_may_offer(const struct brain *brain);
 
 /* Whether a model is open or on its way. */
 bool brain_has_hope(const struct brain *brain);

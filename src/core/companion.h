@@ -106,5 +106,3 @@ bool companion_end_change(struct companion *companion, struct change *change);
 /* Gives the request the facts that bear on its message. They lie in `facts`, which is to free. */
 void companion_recollect(const struct companion *companion, const struct turn *turn,
                          struct request *request, struct facts *facts);
-
-#define SUGGESTED_MODEL "HuggingFaceTB/SmolLM2-135M-Instruct"

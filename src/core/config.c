@@ -116,6 +116,29 @@ static bool read_config(struct options *options, const struct watcher *watcher, 
     return ok;
 }
 
+/* An adapter goes with a model that is named, and that runs here. */
+static bool place_adapter(struct options *options, const struct watcher *watcher,
+                          struct error *error)
+{
+    struct backend_spec *spec = &options->backend;
+    bool by_flag = option_source(options, &spec->adapter) == FROM_FLAG;
+    if (by_flag && option_source(options, &spec->remote) == FROM_FLAG)
+        return fail_as(error, ERROR_USAGE,
+                       _("a server cannot take an adapter; leave out --remote"));
+    if (by_flag)
+        spec->remote = NULL;
+    if (!spec->adapter || (spec->model && !same(spec->model, BUILTIN_MODEL)))
+        return true;
+    fail_as(error, ERROR_USAGE,
+            _("the built-in model takes no adapter; name the model that %s was made for, such as "
+              "`--model %s`"),
+            spec->adapter, SMART_MODEL);
+    spec->adapter = NULL;
+    if (!by_flag && !spec->remote)
+        watcher_notice(watcher, "%s", error->message);
+    return !by_flag;
+}
+
 bool options_load(struct options *options, const struct watcher *watcher, struct error *error)
 {
     for (size_t i = 0; i < option_count; i++) {
@@ -146,6 +169,8 @@ bool options_load(struct options *options, const struct watcher *watcher, struct
             *of_server[i] = NULL;
     if (remote == FROM_FLAG && model == FROM_FLAG && !spec->remote_model)
         spec->remote_model = spec->model;
+    if (!place_adapter(options, watcher, error))
+        return false;
     options_resolve_server(options, spec);
     return true;
 }

@@ -38,7 +38,7 @@ const struct option_row option_table[] = {
      .help = N_("friendly, playful, excited, sad, tired or grumpy")},
 
     {"model", GROUP_MODEL, TEXT(backend.model, "MODEL"),
-     .help = N_("builtin, a path, or owner/name[:file] on the hub"), .variable = "MODEL_REPO"},
+     .help = N_("builtin, smart, a path, or owner/name[:file]"), .variable = "MODEL_REPO"},
     {"revision", GROUP_MODEL, TEXT(backend.revision, "REV"),
      .help = N_("the model's branch, tag or commit")},
     {"adapter", GROUP_MODEL, TEXT(backend.adapter, "DIR"),

@@ -1,7 +1,9 @@
 #include "core/status.h"
 
+#include "backend/backend.h"
 #include "base/i18n.h"
 #include "base/text.h"
+#include "hub/catalogue.h"
 
 #include <langinfo.h>
 
@@ -26,6 +28,19 @@ void put_progress(struct buf *out, const struct progress *progress)
         (long)MIN((double)(progress->total - progress->done) / MAX(progress->rate, 1) + 0.5, 59999);
     if (progress->done < progress->total)
         buf_printf(out, _(", %ld:%02ld left"), left / 60, left % 60);
+}
+
+char *smart_cost(void)
+{
+    if (!backend_spec_needs_download(&(struct backend_spec){.model = SMART_MODEL}))
+        return xstrdup(_("already downloaded"));
+    struct suggestion entry = catalogue_find(SMART_MODEL);
+    struct buf size = {0};
+    put_size(&size, entry.size);
+    char *text = xprintf(_("a %s download"), size.data);
+    buf_free(&size);
+    suggestion_free(&entry);
+    return text;
 }
 
 const char *mood_face(const double stats[STAT_COUNT], bool unicode)

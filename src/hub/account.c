@@ -80,3 +80,9 @@ bool hub_is_repo_id(const char *text)
     const char *slash = strchr(text, '/');
     return slash && hub_is_safe_name(text, "/") && hub_is_safe_name(slash + 1, "");
 }
+
+bool hub_is_sha256(const char *text)
+{
+    enum { DIGITS = 64 };
+    return strspn(text, "0123456789abcdefABCDEF") == DIGITS && !text[DIGITS];
+}

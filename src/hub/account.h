@@ -13,3 +13,4 @@ char *hub_token_for(const char *url);
 bool hub_is_repo_id(const char *text);
 /* Whether the text is letters, digits, "-_." and those in `extra`, with no "..". */
 bool hub_is_safe_name(const char *text, const char *extra);
+bool hub_is_sha256(const char *text);

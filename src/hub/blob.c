@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <nettle/nettle-meta.h>
-#include <nettle/sha2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,6 +122,23 @@ static bool fetch(struct download *download)
     return fsync(download->fd) == 0 || fail_errno(download->error, download->path);
 }
 
+char *blob_hash(int fd, const struct nettle_hash *hash, const char *prefix, size_t prefix_size)
+{
+    void *state = xcalloc(1, hash->context_size);
+    uint8_t chunk[1 << 16];
+    hash->init(state);
+    hash->update(state, prefix_size, (const uint8_t *)prefix);
+    lseek(fd, 0, SEEK_SET);
+    for (ssize_t count; (count = read(fd, chunk, sizeof chunk)) > 0;)
+        hash->update(state, (size_t)count, chunk);
+    hash->digest(state, hash->digest_size, chunk);
+    free(state);
+    struct buf hex = {0};
+    for (size_t i = 0; i < hash->digest_size; i++)
+        buf_printf(&hex, "%02x", chunk[i]);
+    return buf_take(&hex);
+}
+
 static bool verify(const struct download *download)
 {
     const struct blob *blob = download->blob;
@@ -133,22 +149,13 @@ static bool verify(const struct download *download)
         watcher_notice(download->watcher, _("%s came with no hash to check it by"), blob->name);
         return true;
     }
-    void *state = xcalloc(1, hash->context_size);
-    hash->init(state);
-    uint8_t chunk[1 << 16];
-    if (hash == &nettle_sha1) {
-        int length = snprintf((char *)chunk, sizeof chunk, "blob %" PRId64, blob->size);
-        hash->update(state, (size_t)length + 1, chunk);
-    }
-    lseek(download->fd, 0, SEEK_SET);
-    for (ssize_t count; (count = read(download->fd, chunk, sizeof chunk)) > 0;)
-        hash->update(state, (size_t)count, chunk);
-    hash->digest(state, hash->digest_size, chunk);
-    free(state);
-    char hex[2 * SHA256_DIGEST_SIZE + 1];
-    for (size_t i = 0; i < hash->digest_size; i++)
-        snprintf(hex + 2 * i, 3, "%02x", chunk[i]);
-    if (strcasecmp(hex, blob->etag) == 0)
+    char *header = xprintf("blob %" PRId64, blob->size); /* Git hashes it first, with its NUL */
+    char *found =
+        blob_hash(download->fd, hash, header, hash == &nettle_sha1 ? strlen(header) + 1 : 0);
+    bool matches = strcasecmp(found, blob->etag) == 0;
+    free(found);
+    free(header);
+    if (matches)
         return true;
     unlink(download->path);
     return fail(download->error, _("%s does not match its hash and was discarded; try again"),

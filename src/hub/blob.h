@@ -13,6 +13,10 @@ struct blob {
 bool blob_download(const struct blob *blob, const char *path, const struct watcher *watcher,
                    struct error *error);
 
+struct nettle_hash;
+/* The hash of `prefix` and then the whole file, in hex, to free. */
+char *blob_hash(int fd, const struct nettle_hash *hash, const char *prefix, size_t prefix_size);
+
 enum { HUB_TIMEOUT = 60, HUB_TRIES = 5 };
 struct http_response;
 /* Seconds to wait before try number `tries` + 1, or -1 if that reply will not change. */

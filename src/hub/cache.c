@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/model.h"
 #include "hub/account.h"
+#include "hub/catalogue.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -85,8 +86,22 @@ static void list_models(const char *id, struct strings *names)
     repo_close(&repo);
 }
 
+static void list_tuned(struct strings *names)
+{
+    struct strings tuned = {0};
+    catalogue_list_tuned(&tuned);
+    for (size_t i = 0; i < tuned.count; i++) {
+        char *path = hub_cached(tuned.items[i], NULL);
+        if (path)
+            strings_add(names, xstrdup(tuned.items[i]));
+        free(path);
+    }
+    strings_free(&tuned);
+}
+
 void hub_list_cached(struct strings *names)
 {
+    list_tuned(names);
     char *cache = hub_cache_folder();
     struct strings folders = {0};
     folder_list(cache, &folders);
@@ -116,22 +131,25 @@ static bool remove_file(struct repo *repo, const char *link, struct error *error
     return ((!is_blob || remove(target) == 0) && remove(link) == 0) || fail_errno(error, link);
 }
 
-static bool remove_model(struct repo *repo, const char *name, struct error *error)
+static bool remove_model(struct repo *repo, hub_confirmer *confirm, struct error *error)
 {
     const char *folder = TEXT(repo, "%s/%s", repo->cache, repo->folder);
     const char *path = repo->choice ? repo_gather(repo, error) : folder;
     if (!path || !file_exists(path))
-        return fail_as(error, ERROR_NOT_FOUND, _("%s is not downloaded; see `mochi models`"), name);
+        return fail_as(error, ERROR_NOT_FOUND, _("%s is not downloaded; see `mochi models`"),
+                       repo->name);
+    if (confirm && !confirm(repo->choice ? repo->name : repo->id, error))
+        return false;
     if (repo->choice)
         return remove_file(repo, path, error);
     return nftw(folder, remove_entry, DEPTH_LIMIT, FTW_DEPTH | FTW_PHYS) == 0 ||
            fail_errno(error, folder);
 }
 
-bool hub_remove(const char *name, struct error *error)
+bool hub_remove(const char *name, hub_confirmer *confirm, struct error *error)
 {
     struct repo repo;
-    bool ok = open_cached(&repo, name, NULL, error) && remove_model(&repo, name, error);
+    bool ok = open_cached(&repo, name, NULL, error) && remove_model(&repo, confirm, error);
     repo_close(&repo);
     return ok;
 }

@@ -8,6 +8,18 @@
 
 #include <stdlib.h>
 
+/* NULL unless the key takes text. */
+static char **text_field(struct suggestion *entry, const char *key)
+{
+    return same(key, "about")       ? &entry->about
+           : same(key, "tokenizer") ? &entry->tokenizer
+           : same(key, "base")      ? &entry->base
+           : same(key, "revision")  ? &entry->revision
+           : same(key, "sha256")    ? &entry->sha256
+           : same(key, "adapter")   ? &entry->adapter
+                                    : NULL;
+}
+
 static bool read_line(void *context, const char *key, const char *value, struct error *error)
 {
     struct catalogue *catalogue = context;
@@ -20,8 +32,9 @@ static bool read_line(void *context, const char *key, const char *value, struct 
         return fail(error, _("an entry must start with \"model\""));
     struct suggestion *entry = &catalogue->items[catalogue->count - 1];
     double megabytes;
-    if (same(key, "about") || same(key, "tokenizer"))
-        set_string(same(key, "about") ? &entry->about : &entry->tokenizer, value);
+    char **text = text_field(entry, key);
+    if (text)
+        set_string(text, value);
     else if ((same(key, "size") || same(key, "memory")) && parse_number(value, &megabytes))
         *(same(key, "size") ? &entry->size : &entry->memory) = (int64_t)(megabytes * 1e6);
     else if (!same(key, "tried") || !parse_switch(value, &entry->tried))
@@ -44,23 +57,44 @@ struct catalogue catalogue_load(const struct watcher *watcher)
     return catalogue;
 }
 
+void suggestion_free(struct suggestion *entry)
+{
+    free(entry->name);
+    free(entry->about);
+    free(entry->tokenizer);
+    free(entry->base);
+    free(entry->revision);
+    free(entry->sha256);
+    free(entry->adapter);
+    *entry = (struct suggestion){0};
+}
+
 void catalogue_free(struct catalogue *catalogue)
 {
-    for (size_t i = 0; i < catalogue->count; i++) {
-        free(catalogue->items[i].name);
-        free(catalogue->items[i].about);
-        free(catalogue->items[i].tokenizer);
-    }
+    for (size_t i = 0; i < catalogue->count; i++)
+        suggestion_free(&catalogue->items[i]);
     free(catalogue->items);
 }
 
-char *catalogue_tokenizer(const char *name)
+struct suggestion catalogue_find(const char *name)
 {
     struct catalogue catalogue = catalogue_load(&(struct watcher){0});
-    char *tokenizer = NULL;
-    for (size_t i = 0; i < catalogue.count; i++)
-        if (same(catalogue.items[i].name, name))
-            set_string(&tokenizer, catalogue.items[i].tokenizer);
+    struct suggestion found = {0};
+    for (size_t i = 0; i < catalogue.count && !found.name; i++) {
+        if (same(catalogue.items[i].name, name)) {
+            found = catalogue.items[i];
+            catalogue.items[i] = (struct suggestion){0};
+        }
+    }
     catalogue_free(&catalogue);
-    return tokenizer;
+    return found;
+}
+
+void catalogue_list_tuned(struct strings *names)
+{
+    struct catalogue catalogue = catalogue_load(&(struct watcher){0});
+    for (size_t i = 0; i < catalogue.count; i++)
+        if (catalogue.items[i].base)
+            strings_add(names, xstrdup(catalogue.items[i].name));
+    catalogue_free(&catalogue);
 }

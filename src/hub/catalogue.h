@@ -5,7 +5,9 @@
 
 struct suggestion {
     char *name, *about;
-    char *tokenizer;      /* where to get one, for a model that comes without; or NULL */
+    char *tokenizer; /* where to get one, for a model that comes without; or NULL */
+    /* A tuned model is a repository's weights at one commit, and a shipped adapter; or all NULL. */
+    char *base, *revision, *sha256, *adapter;
     int64_t size, memory; /* bytes, roughly */
     bool tried;
 };
@@ -19,5 +21,8 @@ struct catalogue {
 struct catalogue catalogue_load(const struct watcher *watcher);
 void catalogue_free(struct catalogue *catalogue);
 
-/* The name of the tokenizer that goes with a model, to free, or NULL. */
-char *catalogue_tokenizer(const char *name);
+/* The model's entry, which is all zeros if it has none. */
+struct suggestion catalogue_find(const char *name);
+void suggestion_free(struct suggestion *entry);
+/* Adds the names of the tuned models. */
+void catalogue_list_tuned(struct strings *names);

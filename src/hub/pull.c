@@ -152,7 +152,7 @@ static bool download_locked(struct repo *repo, const struct blob *blob, const ch
 static bool pull_file(struct repo *repo, const char *name, struct error *error)
 {
     struct blob blob = {.name = name, .token = repo->token};
-    if (!look_up(repo, &blob, error))
+    if (!look_up(repo, &blob, error) || !repo_pin_blob(repo, &blob, error))
         return false;
     blob.url = file_url(repo, name);
     const char *link = repo_file(repo, name), *target = TEXT(repo, "../../blobs/%s", blob.etag);
@@ -181,16 +181,33 @@ static char *pull(struct repo *repo, const struct watcher *watcher, struct error
     return ok ? xstrdup(path) : NULL;
 }
 
-char *hub_pull(const char *name, const char *revision, const struct watcher *watcher,
-               struct error *error)
+static char *obtain(const char *name, const char *revision, bool update,
+                    const struct watcher *watcher, struct error *error)
 {
     struct repo repo;
     char *path = NULL;
     if (repo_open(&repo, name, revision, error)) {
-        path = hub_offline() ? hub_cached(name, revision) : pull(&repo, watcher, error);
+        if (!update || hub_offline())
+            path = hub_cached(name, revision);
         if (!path && hub_offline())
             fail(error, _("%s is not downloaded, and HF_HUB_OFFLINE is set"), name);
+        else if (!path)
+            path = pull(&repo, watcher, error);
     }
+    if (path && !repo_check_pin(&repo, path, error))
+        set_string(&path, NULL);
     repo_close(&repo);
     return path;
+}
+
+char *hub_pull(const char *name, const char *revision, const struct watcher *watcher,
+               struct error *error)
+{
+    return obtain(name, revision, true, watcher, error);
+}
+
+char *hub_provide(const char *name, const char *revision, const struct watcher *watcher,
+                  struct error *error)
+{
+    return obtain(name, revision, false, watcher, error);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/model.h"
 #include "hub/account.h"
+#include "hub/catalogue.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -17,12 +18,20 @@ static bool is_safe_path(const char *text)
     return hub_is_safe_name(text, "/+") && !strstr(text, "//") && !strstr(text, "/.");
 }
 
-bool hub_is_model_name(const char *text)
+static bool is_repo_name(const char *text)
 {
     const char *colon = strchr(text, ':');
     char *id = xstrndup(text, strcspn(text, ":"));
     bool valid = hub_is_repo_id(id) && (!colon || is_safe_path(colon + 1));
     free(id);
+    return valid;
+}
+
+bool hub_is_model_name(const char *text)
+{
+    struct repo repo;
+    bool valid = repo_open(&repo, text, NULL, &(struct error){0});
+    repo_close(&repo);
     return valid;
 }
 
@@ -32,13 +41,32 @@ const char *repo_own(struct repo *repo, char *text)
     return text;
 }
 
+/* Returns the name of the repository, which for a tuned model is its base's. */
+static const char *follow_catalogue(struct repo *repo)
+{
+    if (is_repo_name(repo->name))
+        return repo->name;
+    struct suggestion entry = catalogue_find(repo->name);
+    const char *name = entry.base ? TEXT(repo, "%s", entry.base) : repo->name;
+    if (entry.revision && !repo->revision)
+        repo->revision = TEXT(repo, "%s", entry.revision);
+    if (entry.sha256)
+        repo->sha256 = TEXT(repo, "%s", entry.sha256);
+    suggestion_free(&entry);
+    return name;
+}
+
 bool repo_open(struct repo *repo, const char *name, const char *revision, struct error *error)
 {
-    *repo = (struct repo){.revision = revision ? revision : "main"};
-    if (!hub_is_model_name(name))
+    *repo = (struct repo){name, .revision = revision};
+    name = follow_catalogue(repo);
+    if (!repo->revision)
+        repo->revision = "main";
+    if (!is_repo_name(name))
         return fail_as(error, ERROR_USAGE, _("\"%s\" is not a model name like owner/name"), name);
     if (!hub_is_safe_name(repo->revision, "/+"))
-        return fail_as(error, ERROR_USAGE, _("\"%s\" is not a branch, tag or commit"), revision);
+        return fail_as(error, ERROR_USAGE, _("\"%s\" is not a branch, tag or commit"),
+                       repo->revision);
     int owner = (int)strcspn(name, "/"), length = (int)strcspn(name, ":");
     repo->id = TEXT(repo, "%.*s", length, name);
     repo->choice = name[length] ? name + length + 1 : NULL;

@@ -3,6 +3,7 @@
 
 #include "hub/hub.h"
 
+struct blob;
 struct repo;
 
 /* Where files come from. An absent file is ERROR_NOT_FOUND. */
@@ -13,6 +14,8 @@ struct repo_source {
 };
 
 struct repo {
+    const char *name,
+        *sha256; /* as it was asked for; the hash of its weights, if they are pinned */
     const char *id, *choice, *revision; /* the choice follows the colon, or is NULL */
     const char *cache, *folder;
     const char *commit;
@@ -34,6 +37,11 @@ const char *repo_path(struct repo *repo, const char *kind, const char *name);
 const char *repo_file(struct repo *repo, const char *file);
 /* Has the source provide all that the model needs. Returns the model's path, or NULL. */
 const char *repo_gather(struct repo *repo, struct error *error);
+
+/* Refuses pinned weights that the hub lists with another hash; else they must arrive with ours. */
+bool repo_pin_blob(const struct repo *repo, struct blob *blob, struct error *error);
+/* Checks the pinned weights in the folder. They are read only if they changed since last time. */
+bool repo_check_pin(struct repo *repo, const char *folder, struct error *error);
 
 bool repo_lacks(const struct repo *repo, const char *file, struct error *error);
 /* Whether a file's name suggests a whole model. */

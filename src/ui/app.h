@@ -69,6 +69,8 @@ struct app {
     const struct view_ops *view; /* over the chat, or NULL */
     void *view_state;
 
+    bool wants_smart; /* ticked on the first screen */
+
     enum focus focus;
     struct composer composer;
     struct panels panels;

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SMALL_FILE_BYTES = 4 << 20 };
+
 /* A repository or a folder goes by its last part, unless there is plenty of room. */
 static const char *short_name(const char *name, int room)
 {
@@ -57,14 +59,16 @@ static void draw_download(const struct app *app, struct rect *row)
 {
     const struct progress *progress = &app->chat->brain.progress;
     struct buf text = {0};
-    if (progress->total > 0)
+    /* The small files that come before the weights would each fill the bar. */
+    bool weighty = progress->total >= SMALL_FILE_BYTES;
+    if (weighty)
         put_progress(&text, progress);
     else
         buf_puts(&text, _("starting the download"));
     struct rect place = cut_right(row, MIN(text_width(text.data) + 16, row->width));
     cut_left(&place, 1);
     draw_bar(cut_left(&place, CLAMP(place.width / 4, 6, 14)),
-             (double)progress->done / (double)MAX(progress->total, 1),
+             weighty ? (double)progress->done / (double)progress->total : 0,
              (uint32_t)app_accent(app, 0).rgb);
     draw_format(&place, STYLE_MUTED, " %s", text.data);
     buf_free(&text);

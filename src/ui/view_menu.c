@@ -166,6 +166,15 @@ static void add_model(struct menu *menu, const struct brain *brain, const char *
     add(menu, name, description, xprintf("/%s %s", remote ? "remote" : "model", name));
 }
 
+static void add_smart(struct menu *menu, const struct brain *brain)
+{
+    char *cost = smart_cost();
+    char *description = xprintf(_("%s; knows more, follows your styles"), cost);
+    add_model(menu, brain, SMART_MODEL, false, description);
+    free(description);
+    free(cost);
+}
+
 void show_models(struct app *app)
 {
     const struct brain *brain = &app->chat->brain;
@@ -174,9 +183,9 @@ void show_models(struct app *app)
     struct strings cached = {0};
     hub_list_cached(&cached);
     add_model(menu, brain, BUILTIN_MODEL, false, _("small, instant and offline"));
+    add_smart(menu, brain);
     for (size_t i = 0; i < cached.count; i++)
         add_model(menu, brain, cached.items[i], false, _("downloaded"));
-    add_model(menu, brain, SUGGESTED_MODEL, false, _("a 270 MB download; any style"));
     add_model(menu, brain, backend_spec_name(given), given->remote,
               given->remote ? _("a server") : _("given at the start"));
     for (size_t i = 0; i < app->options->server_count; i++)

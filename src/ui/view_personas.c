@@ -2,11 +2,13 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "core/status.h"
 #include "ui/choice.h"
 
 #include <stdlib.h>
 
 enum { STYLE_ROWS = 5, CARD_HEIGHT = SPRITE_HEIGHT + 2 + STYLE_ROWS, WIDEST_CARD = 22 };
+enum { OFFER_ROWS = 2 };
 
 struct entry {
     struct persona *persona;
@@ -17,10 +19,11 @@ struct entry {
 struct picker {
     struct entry *entries;
     size_t count, chosen;
+    char *smart_cost; /* NULL unless the smart model is on offer */
 };
 
 struct layout {
-    struct rect heading, cards, quote;
+    struct rect heading, cards, quote, offer;
     bool as_list;
     int pitch;
     size_t first, shown;
@@ -28,15 +31,18 @@ struct layout {
 
 static struct layout lay_out(const struct picker *picker, struct rect body)
 {
-    struct layout layout = {.as_list = body.height < CARD_HEIGHT + 5 ||
+    int offer_rows = picker->smart_cost ? OFFER_ROWS : 0;
+    struct layout layout = {.as_list = body.height < CARD_HEIGHT + 5 + offer_rows ||
                                        body.width < 5 * (SPRITE_WIDTH + 1)};
     body = rect_inset(body, 1, 0);
     layout.pitch =
         layout.as_list ? 1 : CLAMP(body.width / (int)picker->count, SPRITE_WIDTH + 1, WIDEST_CARD);
     body = rect_centred(body, layout.as_list ? 64 : body.width,
-                        (layout.as_list ? (int)picker->count : CARD_HEIGHT) + 7);
+                        (layout.as_list ? (int)picker->count : CARD_HEIGHT) + 7 + offer_rows);
     layout.heading = cut_top(&body, body.height > 10 ? 3 : 2);
-    layout.quote = cut_bottom(&body, 3);
+    layout.offer = cut_bottom(&body, offer_rows);
+    /* On the smallest screens the offer takes the place of the quote. */
+    layout.quote = cut_bottom(&body, offer_rows && body.height < SHIPPED_PERSONAS + 3 ? 0 : 3);
     layout.shown =
         MIN(picker->count, (size_t)(layout.as_list ? body.height : body.width / layout.pitch));
     layout.first = choice_first_shown(picker->chosen, layout.shown);
@@ -75,6 +81,20 @@ static void draw_card(const struct app *app, struct rect rect, const struct entr
     free(label);
 }
 
+static void draw_offer(const struct app *app, struct rect rect, const char *cost)
+{
+    char *box = xprintf("[%c] %s", app->wants_smart ? 'x' : ' ', _("Get the smarter mochi too"));
+    char *whole = xprintf("%s: %s", box, cost);
+    const char *more = app->wants_smart ? _("It takes over as soon as it is ready.")
+                                        : _("It knows more, and can follow a style of your own.");
+    bool roomy = MAX(text_width(whole), text_width(more)) <= rect.width;
+    draw_centred(rect_row(rect, 0), app->wants_smart ? STYLE_BOLD : STYLE_PLAIN,
+                 roomy ? whole : box);
+    draw_centred(rect_row(rect, 1), STYLE_MUTED, roomy ? more : cost);
+    free(whole);
+    free(box);
+}
+
 static void draw(struct app *app, struct rect rect)
 {
     const struct picker *picker = app->view_state;
@@ -106,6 +126,8 @@ static void draw(struct app *app, struct rect rect)
                                                        : "";
     cut_top(&layout.quote, 1);
     draw_paragraph(layout.quote, style_ink(persona->colour, ITALIC), sample, true);
+    if (picker->smart_cost)
+        draw_offer(app, layout.offer, picker->smart_cost);
 }
 
 static void accept(struct app *app, const char *name)
@@ -115,6 +137,9 @@ static void accept(struct app *app, const char *name)
         chat_set_persona(app->chat, name);
     } else if (chat_adopt(app->chat, NULL, name, &error)) {
         app_toast(app, _("Say hello! /rename gives it a name of its own."));
+        if (app->wants_smart)
+            chat_switch_model(app->chat, SMART_MODEL, false);
+        app->wants_smart = false;
     } else {
         app_toast(app, "%s", error.message);
         return;
@@ -154,6 +179,8 @@ static void act(struct app *app, enum action action)
         show_persona_form(app, persona_new(""), false);
     else if (action == ACTION_DUPLICATE || action == ACTION_EDIT)
         open_form(app, persona, action == ACTION_DUPLICATE);
+    else if (action == ACTION_SMARTER)
+        app->wants_smart = picker->smart_cost && !app->wants_smart;
     else if (action == ACTION_BACK && app->chat->has_pet)
         app_close_view(app);
     else if (action == ACTION_INTERRUPT)
@@ -169,7 +196,9 @@ static void mouse(struct app *app, struct rect rect, struct mouse event)
     size_t i = layout.first;
     while (i < layout.first + layout.shown && !rect_has(card_rect(&layout, i), event.x, event.y))
         i++;
-    if (i == picker->chosen)
+    if (rect_has(layout.offer, event.x, event.y))
+        act(app, ACTION_SMARTER);
+    else if (i == picker->chosen)
         act(app, ACTION_ACCEPT);
     else if (i < layout.first + layout.shown)
         choose(app, i);
@@ -182,6 +211,10 @@ static const struct hint *hints(const struct app *app, unsigned *scopes)
                                         HINT(QUIT, N_("quit")),
                                         HINT(NEW, N_("make your own")),
                                         {0}};
+    static const struct hint offering[] = {
+        HINT(ACCEPT, N_("adopt")),      HINT_PAIR(LEFT, RIGHT, N_("choose")),
+        HINT(SMARTER, N_("smarter")),   HINT(QUIT, N_("quit")),
+        HINT(NEW, N_("make your own")), {0}};
     static const struct hint later[] = {HINT(ACCEPT, N_("use")),
                                         HINT_PAIR(LEFT, RIGHT, N_("choose")),
                                         HINT(BACK, N_("back")),
@@ -190,7 +223,8 @@ static const struct hint *hints(const struct app *app, unsigned *scopes)
                                         HINT(EDIT, N_("edit")),
                                         {0}};
     *scopes = SCOPE_LIST;
-    return app->chat->has_pet ? later : first;
+    const struct picker *picker = app->view_state;
+    return app->chat->has_pet ? later : picker->smart_cost ? offering : first;
 }
 
 static void close_picker(struct app *app)
@@ -202,6 +236,7 @@ static void close_picker(struct app *app)
         free(picker->entries[i].title);
     }
     free(picker->entries);
+    free(picker->smart_cost);
 }
 
 void show_personas_at(struct app *app, const char *name)
@@ -221,6 +256,8 @@ void show_personas_at(struct app *app, const char *name)
             picker->chosen = i;
     }
     strings_free(&names);
+    if (!app->chat->has_pet && brain_may_offer(&app->chat->brain))
+        picker->smart_cost = smart_cost();
     app_show(app, &view, picker);
 }
 

@@ -35,9 +35,10 @@ static void check_logits(const struct model *model, const struct ids *ids, const
 static void check(const cJSON *answer)
 {
     const char *path = recorded(json_string(answer, "model", ""));
+    const char *adapter = json_string(answer, "adapter", NULL);
     struct request request = plain_request(json_string(answer, "message", ""));
     request.raw = json_bool(answer, "raw", false);
-    struct model *model = must_load(path);
+    struct model *model = must_adapt(path, adapter ? recorded(adapter) : NULL);
     struct prompt prompt;
     struct error error;
     assert_true(prompt_build(&prompt, model, &request, model->shape.positions, &error));

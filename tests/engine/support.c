@@ -104,8 +104,14 @@ const char *scratch_copy(const char *name)
 
 struct model *must_load(const char *path)
 {
+    return must_adapt(path, NULL);
+}
+
+struct model *must_adapt(const char *path, const char *adapter)
+{
     struct error error;
-    struct model *model = model_load(&(struct model_spec){path}, &quiet, &error);
+    struct model *model =
+        model_load(&(struct model_spec){path, .adapter = adapter}, &quiet, &error);
     assert_string_equal(model ? "" : error.message, "");
     return model;
 }

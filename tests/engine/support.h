@@ -37,6 +37,7 @@ void write_bytes(const char *path, const void *bytes, size_t length);
 void edit_file(const char *path, const char *old, const char *replacement);
 
 struct model *must_load(const char *path);
+struct model *must_adapt(const char *path, const char *adapter); /* which may be NULL */
 /* The Space's default request, but greedy and short. */
 struct request plain_request(const char *message);
 /* Opens the model and has it reply. NULL, with the error, if either fails. */

@@ -1,8 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # respond.sh sets the variables
-# A mock of the model hub that serves the built-in model as any/model. As on the real one, small
-# files redirect within the host, and the weights to storage at the address in ../storage/port.
+# A mock of the model hub that serves the built-in model, or the folder $SERVED_MODEL, as any/model.
+# As on the real one, small files redirect within the host, and the weights to storage at the
+# address in ../storage/port.
 COMMIT=0123456789abcdef0123456789abcdef01234567
-file=$MOCHI_DATA_DIR/model/${target##*/}
+file=${SERVED_MODEL:-$MOCHI_DATA_DIR/model}/${target##*/}
 
 send_file() {
     local size from

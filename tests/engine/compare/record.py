@@ -1,10 +1,12 @@
 """Writes tests/engine/recorded: tiny seeded models, and what the references make of them."""
 
+import copy
 import json
 import shutil
 import tempfile
 from pathlib import Path
 
+import adapters
 import architectures
 import byte_model
 import theirs
@@ -91,6 +93,32 @@ def record_transformers(scratch: Path) -> list[dict]:
     ]
 
 
+def record_adapters(scratch: Path) -> list[dict]:
+    """One adapter on a model in BF16, and on the weights of llama-q8-gguf before quantising."""
+    shape = {**TINY, "num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 16}
+    shape |= {"hidden_size": 32, "intermediate_size": 64, "tie_word_embeddings": True}
+    folder = RECORDED / "llama-bf16"
+    narrow = architectures.write_folder(folder, "llama", **shape)
+    for weight in narrow.parameters():
+        weight.copy_(weight.bfloat16())
+    copy.deepcopy(narrow).bfloat16().save_pretrained(folder)
+    wide = architectures.write_folder(scratch, "llama", **shape)
+    (RECORDED / "llama-gguf").mkdir()
+    architectures.write_gguf(RECORDED / "llama-gguf/model.gguf", wide)
+    settings = {"rank_pattern": {"k_proj": 2}, "alpha_pattern": {r"1\.mlp\..*": 3}}
+    settings |= {"use_rslora": True, "modules_to_save": ["model.norm"]}
+    adapter = adapters.write_adapter(RECORDED / "adapter", wide, torch.float16, **settings)
+    ids = Tokenizer.from_file(str(folder / "tokenizer.json")).encode(MESSAGE).ids
+    return [
+        continuation(name, adapters.adapted(base, adapter), ids, None, adapter="adapter", **more)
+        for name, base, more in [
+            ("llama-gguf/model.gguf", wide, {}),
+            ("llama-bf16", narrow, {"tolerance": 0.01}),
+            ("llama-q8-gguf/model.gguf", wide, {"tolerance": 0.15}),
+        ]
+    ]
+
+
 if __name__ == "__main__":
     torch.set_grad_enabled(False)
     shutil.rmtree(RECORDED, ignore_errors=True)
@@ -100,7 +128,7 @@ if __name__ == "__main__":
         record_mochiva("mochiva-npz", kind="metaspace", tags=False, **deflated),
     ]
     with tempfile.TemporaryDirectory() as scratch:
-        answers += record_transformers(Path(scratch))
+        answers += record_transformers(Path(scratch)) + record_adapters(Path(scratch))
     byte_model.train(RECORDED / "bytes")
     lines = ",\n".join(json.dumps(answer) for answer in answers)
     (RECORDED / "answers.json").write_text(f"[\n{lines}\n]\n")
