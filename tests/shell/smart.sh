@@ -16,6 +16,7 @@ start_smart_hub() {
     cp -R "$RECORDED/adapter" data/smart
     cp -R "$RECORDED/llama-bf16" base
     chmod -R u+w data/smart base
+    echo '{"personas": ["vanilla"]}' >data/smart/mochi.json
     sed -e 's|^base = .*|base = any/model|' -e "s/^revision = .*/revision = $COMMIT/" \
         -e "s/^sha256 = .*/sha256 = $PIN/" "$MOCHI_DATA_DIR/models.catalogue" >data/models.catalogue
     export MOCHI_DATA_DIR=$HOME/data SERVED_MODEL=$HOME/base
@@ -128,12 +129,14 @@ test_the_first_screen_offers_it_and_the_pet_carries_over() {
     see 'downloading smart'
     send meanwhile
     eventually answered_by meanwhile builtin
+    sql "INSERT INTO facts (pet, at, topic, key, value) SELECT id, 0, 'name', 'name', 'Maria' FROM pets"
     touch storage/go
     see 'Now using smart'
-    press F6
+    send '/prompt hi'
     see '<|im_start|>user'
     press End
     see meanwhile
+    see 'name: Maria]'
     press Enter
     quit
     launch
