@@ -20,7 +20,7 @@ struct constraint {
     struct matcher *matcher;
     size_t left;      /* tokens */
     struct map costs; /* endings, to the fewest tokens that spell them */
-    uint8_t *allowed;
+    struct ids allowed;
     struct utf8_stream utf8;
     bool started;
 };
@@ -28,12 +28,9 @@ struct constraint {
 static bool can_end_within(struct constraint *constraint, size_t tokens)
 {
     const char *ending = matcher_ending(constraint->matcher);
-    size_t length = 0;
-    while (constraint->lexicon->has_byte[(unsigned char)ending[length]])
-        length++;
-    if (!ending[length] && length <= tokens)
+    if (lexicon_surely_spells(constraint->lexicon, ending, tokens))
         return true;
-    length += strlen(ending + length);
+    size_t length = strlen(ending);
     int32_t cost = map_get(&constraint->costs, ending, length);
     if (cost == MAP_MISSING) {
         cost = lexicon_fewest_tokens(constraint->lexicon, ending);
@@ -49,9 +46,7 @@ struct constraint *constraint_new(const struct model *model, const struct lexico
     if (!compiled)
         return NULL;
     struct constraint *constraint = xcalloc(1, sizeof *constraint);
-    *constraint = (struct constraint){model,    lexicon,
-                                      compiled, matcher_new(compiled),
-                                      budget,   .allowed = xcalloc(lexicon->size, 1)};
+    *constraint = (struct constraint){model, lexicon, compiled, matcher_new(compiled), budget};
     const char *shortest = matcher_ending(constraint->matcher);
     int32_t cost = lexicon_fewest_tokens(lexicon, shortest);
     if (cost != UNSPELLABLE && (size_t)cost <= budget)
@@ -74,7 +69,7 @@ void constraint_free(struct constraint *constraint)
     matcher_free(constraint->matcher);
     schema_free(constraint->schema);
     map_free(&constraint->costs);
-    free(constraint->allowed);
+    ids_free(&constraint->allowed);
     free(constraint);
 }
 
@@ -88,41 +83,42 @@ static void allow_below(struct constraint *constraint, const struct trie *trie,
         const struct trie_node *node = &trie->nodes[child];
         if (node->token_count && can_end_within(constraint, constraint->left - 1))
             for (uint32_t i = 0; i < node->token_count; i++)
-                constraint->allowed[trie->ids[node->tokens + i]] = true;
+                ids_add(&constraint->allowed, trie->ids[node->tokens + i]);
         allow_below(constraint, trie, node);
         matcher_pop(constraint->matcher);
     }
 }
 
-static void find_allowed(struct constraint *constraint)
+/* Lists the allowed tokens, but for the plain ones, whose greatest length it returns. */
+static size_t find_allowed(struct constraint *constraint)
 {
     const struct lexicon *lexicon = constraint->lexicon;
-    uint8_t *allowed = constraint->allowed;
-    size_t size = lexicon->size;
+    constraint->allowed.count = 0;
     /* Inside a string nearly every token is allowed, and for most only the length matters. */
     size_t room = matcher_string_room(constraint->matcher);
-    uint8_t longest = room && can_end_within(constraint, constraint->left - 1)
-                          ? (uint8_t)MIN(room, UINT8_MAX)
-                          : 0;
-    const uint8_t *lengths = lexicon->plain_lengths;
-    for (size_t id = 0; id < size; id++)
-        allowed[id] = (uint8_t)(lengths[id] - 1) < longest;
-    const struct trie *rest = room ? &lexicon->not_plain : &lexicon->all;
-    allow_below(constraint, rest, rest->nodes);
-
+    const struct trie *trie = room ? &lexicon->not_plain : &lexicon->all;
+    allow_below(constraint, trie, trie->nodes);
     const struct ids *stops = &constraint->model->stop_tokens;
     for (size_t i = 0; i < stops->count; i++)
-        if ((size_t)stops->items[i] < size)
-            allowed[stops->items[i]] = matcher_may_end(constraint->matcher);
+        if ((size_t)stops->items[i] < lexicon->size && matcher_may_end(constraint->matcher))
+            ids_add(&constraint->allowed, stops->items[i]);
+    return room && can_end_within(constraint, constraint->left - 1) ? room : 0;
 }
 
 void constraint_mask(struct constraint *constraint, float *logits)
 {
-    find_allowed(constraint);
-    const uint8_t *allowed = constraint->allowed;
+    size_t longest = find_allowed(constraint);
+    const struct ids *allowed = &constraint->allowed;
+    float *kept = xcalloc(allowed->count, sizeof *kept);
+    for (size_t i = 0; i < allowed->count; i++)
+        kept[i] = logits[allowed->items[i]];
+    const uint8_t *lengths = constraint->lexicon->plain_lengths;
     for (size_t id = 0, size = constraint->lexicon->size; id < size; id++)
-        if (!allowed[id])
+        if ((size_t)lengths[id] - 1 >= longest) /* zero wraps round */
             logits[id] = -INFINITY;
+    for (size_t i = 0; i < allowed->count; i++)
+        logits[allowed->items[i]] = kept[i];
+    free(kept);
 }
 
 bool constraint_add(struct constraint *constraint, int32_t token, const struct watcher *watcher)
@@ -144,5 +140,5 @@ bool constraint_add(struct constraint *constraint, int32_t token, const struct w
         return true;
     /* A bare number goes on until a stop token, if the model has one, or until nothing fits. */
     find_allowed(constraint);
-    return memchr(constraint->allowed, true, constraint->lexicon->size) != NULL;
+    return constraint->allowed.count > 0;
 }

@@ -139,6 +139,27 @@ void lexicon_free(struct lexicon *lexicon)
     free(lexicon);
 }
 
+static const struct trie_node *child_of(const struct trie *trie, const struct trie_node *node,
+                                        char byte)
+{
+    const unsigned char *child = memchr(trie->bytes + node->children, byte, node->child_count);
+    return child ? &trie->nodes[child - trie->bytes] : NULL;
+}
+
+bool lexicon_surely_spells(const struct lexicon *lexicon, const char *text, size_t tokens)
+{
+    const char *end = text + strlen(text), *bytewise = end;
+    while (bytewise > text && lexicon->has_byte[(unsigned char)bytewise[-1]])
+        bytewise--;
+    for (; tokens && (text < bytewise || (size_t)(end - text) > tokens); tokens--) {
+        const struct trie_node *node = lexicon->all.nodes;
+        for (const char *at = text; (node = child_of(&lexicon->all, node, *at++));)
+            if (node->token_count)
+                text = at;
+    }
+    return tokens || text == end;
+}
+
 int32_t lexicon_fewest_tokens(const struct lexicon *lexicon, const char *text)
 {
     const struct trie *trie = &lexicon->all;
@@ -147,15 +168,9 @@ int32_t lexicon_fewest_tokens(const struct lexicon *lexicon, const char *text)
     for (size_t start = length; start--;) {
         fewest[start] = UNSPELLABLE;
         const struct trie_node *node = trie->nodes;
-        for (size_t at = start; at < length; at++) {
-            const unsigned char *child =
-                memchr(trie->bytes + node->children, text[at], node->child_count);
-            if (!child)
-                break;
-            node = &trie->nodes[child - trie->bytes];
-            if (node->token_count && fewest[at + 1] < fewest[start])
-                fewest[start] = fewest[at + 1] + 1;
-        }
+        for (size_t at = start; (node = child_of(trie, node, text[at++]));)
+            if (node->token_count && fewest[at] < fewest[start])
+                fewest[start] = fewest[at] + 1;
     }
     int32_t count = fewest[0];
     free(fewest);

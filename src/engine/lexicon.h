@@ -31,3 +31,5 @@ const char *lexicon_bytes(const struct lexicon *lexicon, int32_t id);
 /* The fewest tokens that spell the text, or UNSPELLABLE. */
 enum { UNSPELLABLE = INT32_MAX };
 int32_t lexicon_fewest_tokens(const struct lexicon *lexicon, const char *text);
+/* Much quicker, but it may say no wrongly: it takes the longest token each time. */
+bool lexicon_surely_spells(const struct lexicon *lexicon, const char *text, size_t tokens);

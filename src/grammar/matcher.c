@@ -205,13 +205,17 @@ static void step_literal(struct matcher *matcher, struct reading reading, unsign
         append(&matcher->readings, reading);
 }
 
+static bool is_among(unsigned char byte, const char *ranges)
+{
+    while (*ranges && (byte < (unsigned char)ranges[0] || byte > (unsigned char)ranges[1]))
+        ranges += 2;
+    return *ranges;
+}
+
 static void step_character(struct matcher *matcher, struct reading reading, unsigned char byte)
 {
     const char *const *places = spellings[reading.first];
-    const unsigned char *range = (const unsigned char *)places[reading.at++];
-    while (*range && (byte < range[0] || byte > range[1]))
-        range += 2;
-    if (*range)
+    if (is_among(byte, places[reading.at++]))
         expect(matcher, reading, places[reading.at] ? CHARACTER : STRING, reading.count);
 }
 
@@ -229,7 +233,8 @@ static void step_string(struct matcher *matcher, struct reading reading, unsigne
     }
     reading.at = 0;
     for (reading.first = 0; reading.first < COUNT(spellings); reading.first++)
-        step_character(matcher, reading, byte);
+        if (is_among(byte, spellings[reading.first][0]))
+            step_character(matcher, reading, byte);
 }
 
 static void step_digits(struct matcher *matcher, struct reading reading, unsigned char byte)
