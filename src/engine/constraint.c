@@ -19,7 +19,7 @@ struct constraint {
     struct schema *schema;
     struct matcher *matcher;
     size_t left;      /* tokens */
-    struct map costs; /* endings, to the fewest tokens that spell them */
+    struct map costs; /* this step's endings, to the fewest tokens that spell them */
     struct ids allowed;
     struct utf8_stream utf8;
     bool started;
@@ -94,6 +94,7 @@ static size_t find_allowed(struct constraint *constraint)
 {
     const struct lexicon *lexicon = constraint->lexicon;
     constraint->allowed.count = 0;
+    map_free(&constraint->costs);
     /* Inside a string nearly every token is allowed, and for most only the length matters. */
     size_t room = matcher_string_room(constraint->matcher);
     const struct trie *trie = room ? &lexicon->not_plain : &lexicon->all;

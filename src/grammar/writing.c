@@ -51,14 +51,14 @@ static bool fail_too_long(struct error *error)
 static bool plan_types(struct node *node, struct error *error)
 {
     node->written_types &= node->types;
-    if (node->min_items > node->max_items || (node->min_items && !node->items->shortest))
+    size_t item_length = node->items->shortest ? strlen(node->items->shortest) : 0;
+    if (node->min_items > node->max_items || (node->min_items && !item_length))
         node->written_types &= ~TYPE_ARRAY;
     for (size_t i = 0; i < node->property_count; i++)
         if (node->properties[i].required && !node->properties[i].node->shortest)
             node->written_types &= ~TYPE_OBJECT;
     unsigned types = node->written_types;
-    if (types & TYPE_ARRAY && node->min_items &&
-        node->min_items > SCHEMA_SHORTEST_LIMIT / strlen(node->items->shortest))
+    if (types & TYPE_ARRAY && (uint64_t)node->min_items * item_length > SCHEMA_SHORTEST_LIMIT)
         return fail_too_long(error);
 
     offer(node, types & TYPE_NULL ? "null" : NULL);

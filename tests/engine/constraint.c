@@ -25,7 +25,7 @@ static void put_object_schema(struct buf *out, int depth)
     static const char *const names[] = {"\"a\"", "\"ab\"", "\"é\\n\""};
     buf_puts(out, "{\"type\":\"object\",\"properties\":{");
     uint32_t count = random_below(COUNT(names) + 1);
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < MIN(count, COUNT(names)); i++) {
         buf_printf(out, "%s%s:", i ? "," : "", names[i]);
         put_schema(out, depth - 1);
     }
@@ -289,18 +289,17 @@ static void walk_at_random(struct subject *subject, const char *schema_text)
     struct buf reply = {0};
     for (bool more = true; more; left--) {
         float *logits = xcalloc(size, sizeof *logits);
-        struct ids allowed = {0};
+        int32_t token = NO_TOKEN;
+        uint32_t allowed = 0;
         constraint_mask(constraint, logits);
         for (int32_t id = 0; (size_t)id < size; id++) {
             assert_true(logits[id] == (is_allowed(subject, matcher, id, left) ? 0 : -INFINITY));
-            if (logits[id] == 0)
-                ids_add(&allowed, id);
+            if (logits[id] == 0 && random_below(++allowed) == 0)
+                token = id;
         }
-        assert_true(allowed.count > 0);
-        int32_t token = allowed.items[random_below((uint32_t)allowed.count)];
+        assert_true(allowed > 0);
         more = push_all(matcher, lexicon_bytes(subject->lexicon, token), &(size_t){0}) &&
                constraint_add(constraint, token, &(struct watcher){collect, .context = &reply});
-        ids_free(&allowed);
         free(logits);
     }
     assert_true(is_valid(schema_text, kept(buf_take(&reply))));

@@ -61,7 +61,7 @@ test_spaces_and_endpoints_are_not_asked_to_follow_a_schema() {
 
 test_serve_takes_each_response_format() {
     echo "$SCHEMA" >schema.json
-    start_server
+    start_server --model builtin
     run 0 say --remote "$url" --schema schema.json hello
     is_glad "$out"
     call 200 $CHAT "{$ASKED,"'"response_format":{"type":"json_object","schema":{"const":[1]}}}'
@@ -74,7 +74,7 @@ test_serve_takes_each_response_format() {
 }
 
 test_serve_refuses_a_format_that_it_cannot_keep() {
-    start_server
+    start_server --model builtin
     while IFS='|' read -r fields cause; do
         for stream in true false; do
             call 400 $CHAT "{$ASKED,\"stream\":$stream,$fields}"
