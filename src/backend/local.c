@@ -53,6 +53,7 @@ struct reply {
     struct sampler *sampler;
     struct ids planned; /* by a beam search, which has the whole reply before it shows any */
     struct constraint *constraint;
+    struct sampling sampling; /* the constraint's copy */
 };
 
 static bool constrain(struct local *local, struct reply *reply, struct error *error)
@@ -61,6 +62,7 @@ static bool constrain(struct local *local, struct reply *reply, struct error *er
         return fail_as(error, ERROR_USAGE, _("a beam search cannot follow a schema"));
     if (!local->lexicon)
         local->lexicon = lexicon_new(local->model);
+    reply->sampling = reply->request->sampling;
     reply->constraint =
         constraint_new(local->model, local->lexicon, reply->request->schema, reply->room, error);
     return reply->constraint != NULL;
@@ -73,7 +75,7 @@ static int32_t next_token(struct reply *reply, size_t index, const struct watche
     if (reply->request->sampling.beams <= 1) {
         float *logits = session_sync(local->session, reply->tokens, watcher, error);
         if (logits && reply->constraint)
-            constraint_mask(reply->constraint, logits);
+            return constraint_pick(reply->constraint, &reply->sampling, logits, reply->tokens);
         if (logits)
             mask_answer(local->model, reply->request, index == 0, logits);
         return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;

@@ -7,9 +7,9 @@
 
 #include "base/i18n.h"
 #include "base/map.h"
+#include "engine/sampler.h"
 #include "grammar/matcher.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +20,8 @@ struct constraint {
     struct matcher *matcher;
     size_t left;      /* tokens */
     struct map costs; /* this step's endings, to the fewest tokens that spell them */
-    struct ids allowed;
+    bool *found;      /* in this step, for each token */
+    struct ids choices;
     struct utf8_stream utf8;
     bool started;
 };
@@ -47,6 +48,8 @@ struct constraint *constraint_new(const struct model *model, const struct lexico
         return NULL;
     struct constraint *constraint = xcalloc(1, sizeof *constraint);
     *constraint = (struct constraint){model, lexicon, compiled, matcher_new(compiled), budget};
+    constraint->found = xcalloc(lexicon->size, sizeof(bool));
+    constraint->choices.items = xcalloc(lexicon->size, sizeof(int32_t));
     const char *shortest = matcher_ending(constraint->matcher);
     int32_t cost = lexicon_fewest_tokens(lexicon, shortest);
     if (cost != UNSPELLABLE && (size_t)cost <= budget)
@@ -69,12 +72,13 @@ void constraint_free(struct constraint *constraint)
     matcher_free(constraint->matcher);
     schema_free(constraint->schema);
     map_free(&constraint->costs);
-    ids_free(&constraint->allowed);
+    free(constraint->found);
+    ids_free(&constraint->choices);
     free(constraint);
 }
 
-static void allow_below(struct constraint *constraint, const struct trie *trie,
-                        const struct trie_node *parent)
+static void find_below(struct constraint *constraint, const struct trie *trie,
+                       const struct trie_node *parent)
 {
     for (uint32_t child = parent->children; child < parent->children + parent->child_count;
          child++) {
@@ -83,43 +87,62 @@ static void allow_below(struct constraint *constraint, const struct trie *trie,
         const struct trie_node *node = &trie->nodes[child];
         if (node->token_count && can_end_within(constraint, constraint->left - 1))
             for (uint32_t i = 0; i < node->token_count; i++)
-                ids_add(&constraint->allowed, trie->ids[node->tokens + i]);
-        allow_below(constraint, trie, node);
+                constraint->found[trie->ids[node->tokens + i]] = true;
+        find_below(constraint, trie, node);
         matcher_pop(constraint->matcher);
     }
 }
 
-/* Lists the allowed tokens, but for the plain ones, whose greatest length it returns. */
-static size_t find_allowed(struct constraint *constraint)
+const struct ids *constraint_choices(struct constraint *constraint)
 {
     const struct lexicon *lexicon = constraint->lexicon;
-    constraint->allowed.count = 0;
+    size_t size = lexicon->size, count = 0;
+    bool *found = memset(constraint->found, 0, size * sizeof *found);
     map_free(&constraint->costs);
     /* Inside a string nearly every token is allowed, and for most only the length matters. */
     size_t room = matcher_string_room(constraint->matcher);
+    size_t longest = room && can_end_within(constraint, constraint->left - 1) ? room : 0;
     const struct trie *trie = room ? &lexicon->not_plain : &lexicon->all;
-    allow_below(constraint, trie, trie->nodes);
+    find_below(constraint, trie, trie->nodes);
     const struct ids *stops = &constraint->model->stop_tokens;
     for (size_t i = 0; i < stops->count; i++)
-        if ((size_t)stops->items[i] < lexicon->size && matcher_may_end(constraint->matcher))
-            ids_add(&constraint->allowed, stops->items[i]);
-    return room && can_end_within(constraint, constraint->left - 1) ? room : 0;
+        if ((size_t)stops->items[i] < size)
+            found[stops->items[i]] = matcher_may_end(constraint->matcher);
+
+    const uint8_t *lengths = lexicon->plain_lengths;
+    int32_t *ids = constraint->choices.items;
+    for (size_t id = 0; id < size; id++)
+        if (found[id] || (lengths[id] && lengths[id] <= longest))
+            ids[count++] = (int32_t)id;
+    constraint->choices.count = count;
+    return &constraint->choices;
 }
 
-void constraint_mask(struct constraint *constraint, float *logits)
+static int by_value(const void *a, const void *b)
 {
-    size_t longest = find_allowed(constraint);
-    const struct ids *allowed = &constraint->allowed;
-    float *kept = xcalloc(allowed->count, sizeof *kept);
-    for (size_t i = 0; i < allowed->count; i++)
-        kept[i] = logits[allowed->items[i]];
-    const uint8_t *lengths = constraint->lexicon->plain_lengths;
-    for (size_t id = 0, size = constraint->lexicon->size; id < size; id++)
-        if ((size_t)lengths[id] - 1 >= longest) /* zero wraps round */
-            logits[id] = -INFINITY;
-    for (size_t i = 0; i < allowed->count; i++)
-        logits[allowed->items[i]] = kept[i];
-    free(kept);
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+/* The sampler sees the choices as a vocabulary of their own, so it spends nothing on the rest. */
+int32_t constraint_pick(struct constraint *constraint, struct sampling *sampling, float *logits,
+                        const struct ids *context)
+{
+    const struct ids *choices = constraint_choices(constraint);
+    for (size_t i = 0; i < choices->count; i++)
+        logits[i] = logits[choices->items[i]];
+    struct ids used = {0};
+    for (size_t i = 0; sampling->repetition_penalty != 1 && i < context->count; i++) {
+        const int32_t *choice =
+            bsearch(&context->items[i], choices->items, choices->count, sizeof *choice, by_value);
+        if (choice)
+            ids_add(&used, (int32_t)(choice - choices->items));
+    }
+    struct sampler *sampler = sampler_new(sampling, choices->count);
+    int32_t token = choices->items[sampler_pick(sampler, logits, &used)];
+    sampling->seed = sampling->seed * 6364136223846793005u + 1442695040888963407u;
+    sampler_free(sampler);
+    ids_free(&used);
+    return token;
 }
 
 bool constraint_add(struct constraint *constraint, int32_t token, const struct watcher *watcher)
@@ -140,6 +163,5 @@ bool constraint_add(struct constraint *constraint, int32_t token, const struct w
     if (!matcher_may_end(constraint->matcher))
         return true;
     /* A bare number goes on until a stop token, if the model has one, or until nothing fits. */
-    find_allowed(constraint);
-    return constraint->allowed.count > 0;
+    return constraint_choices(constraint)->count > 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/lexicon.h"
+#include "engine/request.h"
 
 struct constraint;
 
@@ -10,7 +11,10 @@ struct constraint *constraint_new(const struct model *model, const struct lexico
                                   const char *schema, size_t budget, struct error *error);
 void constraint_free(struct constraint *constraint);
 
-/* Gives minus infinity to every token that may not come next. At least one may. */
-void constraint_mask(struct constraint *constraint, float *logits);
-/* Takes a token that the mask left, and shows its text. False once the value is finished. */
+/* The tokens that may come next, in order, until the next call. There is at least one. */
+const struct ids *constraint_choices(struct constraint *constraint);
+/* Samples as if no other tokens existed. It spoils the logits, and moves the seed on. */
+int32_t constraint_pick(struct constraint *constraint, struct sampling *sampling, float *logits,
+                        const struct ids *context);
+/* Takes one of the choices, and shows its text. False once the value is finished. */
 bool constraint_add(struct constraint *constraint, int32_t token, const struct watcher *watcher);

@@ -2,6 +2,7 @@
 #include "engine/constraint.h"
 #include "backend/local.h"
 #include "engine/judge.h"
+#include "engine/sampler.h"
 #include "engine/support.h"
 #include "grammar/matcher.h"
 
@@ -278,9 +279,38 @@ static bool is_allowed(const struct subject *subject, struct matcher *matcher, i
     return allowed;
 }
 
-static void walk_at_random(struct subject *subject, const char *schema_text)
+/* Checks the choices, and that the pick is the one that masking random scores first would give. */
+static int32_t pick_both_ways(const struct subject *subject, struct constraint *constraint,
+                              struct matcher *matcher, int left)
 {
     size_t size = subject->lexicon->size;
+    float *logits = xcalloc(2 * size, sizeof *logits), *masked = logits + size;
+    struct ids allowed = {0}, context = {0};
+    for (int32_t id = 0; (size_t)id < size; id++) {
+        bool may_come = is_allowed(subject, matcher, id, left);
+        logits[id] = random_signed();
+        masked[id] = may_come ? logits[id] : -INFINITY;
+        if (may_come)
+            ids_add(&allowed, id);
+        if (random_below(2))
+            ids_add(&context, id);
+    }
+    const struct ids *choices = constraint_choices(constraint);
+    assert_true(choices->count > 0 && choices->count == allowed.count);
+    assert_memory_equal(choices->items, allowed.items, allowed.count * sizeof *allowed.items);
+    struct sampling sampling = random_sampling(left);
+    struct sampler *sampler = sampler_new(&sampling, size);
+    int32_t token = sampler_pick(sampler, masked, &context);
+    assert_int_equal(constraint_pick(constraint, &sampling, logits, &context), token);
+    sampler_free(sampler);
+    ids_free(&allowed);
+    ids_free(&context);
+    free(logits);
+    return token;
+}
+
+static void walk_at_random(struct subject *subject, const char *schema_text)
+{
     int left = least_budget(subject->lexicon, schema_text) + (int)random_below(24);
     struct constraint *constraint = constraint_new(subject->model, subject->lexicon, schema_text,
                                                    (size_t)left, &subject->error);
@@ -288,19 +318,9 @@ static void walk_at_random(struct subject *subject, const char *schema_text)
     struct matcher *matcher = matcher_new(schema);
     struct buf reply = {0};
     for (bool more = true; more; left--) {
-        float *logits = xcalloc(size, sizeof *logits);
-        int32_t token = NO_TOKEN;
-        uint32_t allowed = 0;
-        constraint_mask(constraint, logits);
-        for (int32_t id = 0; (size_t)id < size; id++) {
-            assert_true(logits[id] == (is_allowed(subject, matcher, id, left) ? 0 : -INFINITY));
-            if (logits[id] == 0 && random_below(++allowed) == 0)
-                token = id;
-        }
-        assert_true(allowed > 0);
+        int32_t token = pick_both_ways(subject, constraint, matcher, left);
         more = push_all(matcher, lexicon_bytes(subject->lexicon, token), &(size_t){0}) &&
                constraint_add(constraint, token, &(struct watcher){collect, .context = &reply});
-        free(logits);
     }
     assert_true(is_valid(schema_text, kept(buf_take(&reply))));
     matcher_free(matcher);

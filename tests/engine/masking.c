@@ -2,7 +2,6 @@
 #include "backend/local.h"
 #include "engine/constraint.h"
 #include "engine/prompt.h"
-#include "engine/sampler.h"
 #include "engine/session.h"
 
 #include <stdio.h>
@@ -21,7 +20,7 @@ struct bench {
 
 struct times {
     size_t tokens;
-    double model, schema, sampler;
+    double model, schema;
 };
 
 static void lap(double *start, double *total)
@@ -31,8 +30,8 @@ static void lap(double *start, double *total)
     *start = now;
 }
 
-/* The schema is compiled for each reply, and that counts. Reading the prompt does not. */
-static bool time_reply(struct bench *bench, const char *schema, struct sampler *sampler,
+/* Compiling the schema and sampling count as the schema's time. Reading the prompt is left out. */
+static bool time_reply(struct bench *bench, const char *schema, struct sampling *sampling,
                        struct times *times, struct error *error)
 {
     struct ids *tokens = &bench->prompt.tokens;
@@ -47,10 +46,7 @@ static bool time_reply(struct bench *bench, const char *schema, struct sampler *
         if (!(ok = logits != NULL))
             break;
         lap(&start, &times->model);
-        constraint_mask(constraint, logits);
-        lap(&start, &times->schema);
-        int32_t token = sampler_pick(sampler, logits, tokens);
-        lap(&start, &times->sampler);
+        int32_t token = constraint_pick(constraint, sampling, logits, tokens);
         ids_add(tokens, token);
         more = constraint_add(constraint, token, &quiet);
     }
@@ -63,17 +59,14 @@ static bool time_reply(struct bench *bench, const char *schema, struct sampler *
 static bool measure(struct bench *bench, const char *name, const char *schema, struct error *error)
 {
     struct sampling sampling = {0.8, 0.9, 1.1, .top_k = 50, .seed = 1};
-    struct sampler *sampler = sampler_new(&sampling, bench->lexicon->size);
     struct times times = {0};
     bool ok = true;
     while (ok && times.tokens < TOKENS)
-        ok = time_reply(bench, schema, sampler, &times, error);
-    sampler_free(sampler);
+        ok = time_reply(bench, schema, &sampling, &times, error);
     double each = 1e3 / (double)times.tokens;
     if (ok)
-        printf("%-14s %6zu %8.3f %8.3f %8.3f %6.1f%%\n", name, times.tokens, times.model * each,
-               times.sampler * each, times.schema * each,
-               100 * times.schema / (times.model + times.sampler + times.schema));
+        printf("%-14s %6zu %8.3f %8.3f %6.1f%%\n", name, times.tokens, times.model * each,
+               times.schema * each, 100 * times.schema / (times.model + times.schema));
     return ok;
 }
 
@@ -101,9 +94,9 @@ static bool measure_all(struct bench *bench, struct error *error)
 {
     double start = steady_seconds();
     bench->lexicon = lexicon_new(bench->model);
-    printf("%zu tokens indexed in %.1f ms, once a model\n%-14s %6s %8s %8s %8s %7s\n",
+    printf("%zu tokens indexed in %.1f ms, once a model\n%-14s %6s %8s %8s %7s\n",
            bench->lexicon->size, 1e3 * (steady_seconds() - start), "ms a token", "tokens", "model",
-           "sampler", "schema", "share");
+           "schema", "share");
     char *call = call_with_choices(bench->lexicon);
     bool ok = measure(bench, "record",
                       "{\"properties\":{\"name\":{\"type\":\"string\",\"maxLength\":20},\"age\":{"
