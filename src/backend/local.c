@@ -68,6 +68,20 @@ static bool constrain(struct local *local, struct reply *reply, struct error *er
     return reply->constraint != NULL;
 }
 
+/*
+ * The repetition penalty scales scores. A chat model's lie far above zero, where the default
+ * penalty forbids the very words of the message that our adapters have learnt to pick up.
+ */
+static void lower_scores(float *logits, size_t count)
+{
+    const float best_after = 4;
+    float best = -INFINITY;
+    for (size_t id = 0; id < count; id++)
+        best = MAX(best, logits[id]);
+    for (size_t id = 0; id < count; id++)
+        logits[id] += best_after - best;
+}
+
 static int32_t next_token(struct reply *reply, size_t index, const struct watcher *watcher,
                           struct error *error)
 {
@@ -78,6 +92,8 @@ static int32_t next_token(struct reply *reply, size_t index, const struct watche
             return constraint_pick(reply->constraint, &reply->sampling, logits, reply->tokens);
         if (logits)
             mask_answer(local->model, reply->request, index == 0, logits);
+        if (logits && local->model->tuned)
+            lower_scores(logits, local->model->shape.vocabulary);
         return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;
     }
     if (!reply->planned.items &&
