@@ -53,6 +53,8 @@ static const struct cli_command commands[] = {
     {"serve", "", N_("answer over HTTP, as a Space, an endpoint and OpenAI do"), 0, 0,
      GROUP_SERVE | GROUP_MODEL | GROUP_PERSONA | GROUP_MOOD, cli_serve},
     {"tokens", "", N_("tokens and their scores, as JSON lines"), 0, 0, GROUP_MODEL, cli_tokens},
+    {"bench", "", N_("measure how fast a model runs"), 0, 0, GROUP_MODEL | GROUP_JSON | GROUP_BENCH,
+     cli_bench},
     {0},
 };
 

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+const char *const quantize_names[] = {"none", "q8_0", NULL};
 const char *const finish_names[] = {"stop", "length", "cancelled", "error"};
 const char *const api_names[] = {"mochiva", "openai", "endpoint", NULL};
 
@@ -29,7 +30,7 @@ bool backend_spec_needs_download(const struct backend_spec *spec)
     {                                                                                              \
         &(spec)->model, &(spec)->revision, &(spec)->remote, &(spec)->api_key, &(spec)->tokenizer,  \
             &(spec)->chat_format, &(spec)->address, &(spec)->api, &(spec)->remote_model,           \
-            &(spec)->adapter                                                                       \
+            &(spec)->adapter, &(spec)->quantize                                                    \
     }
 
 struct backend_spec backend_spec_copy(const struct backend_spec *spec)

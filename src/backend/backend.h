@@ -12,6 +12,9 @@
 enum api { API_MOCHIVA, API_OPENAI, API_ENDPOINT, API_COUNT };
 extern const char *const api_names[API_COUNT + 1]; /* up to a NULL */
 
+enum quantize { QUANTIZE_NONE, QUANTIZE_Q8_0, QUANTIZE_COUNT };
+extern const char *const quantize_names[QUANTIZE_COUNT + 1]; /* up to a NULL */
+
 /* What `mochi serve` and our own client add to those protocols. */
 #define MOCHI_SERVER_HEADER "X-Mochi-Version"
 #define BARE_MESSAGES "bare_messages"
@@ -27,6 +30,7 @@ struct backend_spec {
     const char *address;                 /* if `remote` is the name of a saved server */
     const char *api, *remote_model;      /* found out when left open */
     const char *adapter;                 /* a PEFT LoRA folder to merge into the model */
+    const char *quantize;                /* one of quantize_names; by default, the model decides */
 };
 
 enum finish { FINISH_STOP, FINISH_LENGTH, FINISH_CANCELLED, FINISH_ERROR };

@@ -255,6 +255,12 @@ static char *locate(const char *name, const char *revision, const struct watcher
     return NULL;
 }
 
+static bool wants_quantising(const struct backend_spec *spec)
+{
+    return spec->quantize ? same(spec->quantize, quantize_names[QUANTIZE_Q8_0])
+                          : same(spec->model, SMART_MODEL) && local_is_on_hub(spec->model);
+}
+
 struct model *local_load(const struct backend_spec *spec, const struct watcher *watcher,
                          struct error *error)
 {
@@ -272,7 +278,8 @@ struct model *local_load(const struct backend_spec *spec, const struct watcher *
     struct model *model = NULL;
     if (tokenizer || !source)
         model = model_load(&(struct model_spec){path, tokenizer, spec->chat_format,
-                                                .adapter = adapter, .threads = spec->threads},
+                                                .adapter = adapter, .threads = spec->threads,
+                                                .quantise = wants_quantising(spec)},
                            watcher, error);
     free(tokenizer);
     free(adapter);

@@ -3,10 +3,12 @@
 #include "base/buf.h"
 #include "base/i18n.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *checked(void *memory)
 {
@@ -20,6 +22,35 @@ static void *checked(void *memory)
 void *xcalloc(size_t count, size_t size)
 {
     return checked(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *xcalloc_aligned(size_t count, size_t size)
+{
+    void *memory = NULL;
+    bool ok =
+        count <= SIZE_MAX / size && posix_memalign(&memory, CACHE_LINE, MAX(count, 1) * size) == 0;
+    return memset(checked(ok ? memory : NULL), 0, count * size);
+}
+
+void *pages_new(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void pages_prefer_huge(void *pages, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    madvise(pages, size, MADV_HUGEPAGE);
+#else
+    (void)pages, (void)size;
+#endif
+}
+
+void pages_free(void *pages, size_t size)
+{
+    if (pages)
+        munmap(pages, size);
 }
 
 void *xrealloc(void *memory, size_t count, size_t size)

@@ -10,11 +10,21 @@
 #define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+enum { CACHE_LINE = 64 };
+
 NEVER_NULL void *xcalloc(size_t count, size_t size);
+/* Starts on a cache line. Unlike xcalloc(), it touches all its pages at once. */
+NEVER_NULL void *xcalloc_aligned(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xprintf(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Zeroed pages, which cost nothing until they are touched. This one can fail, and gives NULL. */
+void *pages_new(size_t size);
+/* For pages that will be filled from start to end. */
+void pages_prefer_huge(void *pages, size_t size);
+void pages_free(void *pages, size_t size);
 
 /* Replaces an owned string with a copy of `text`, which may be NULL or part of the old one. */
 void set_string(char **owned, const char *text);

@@ -5,59 +5,79 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* Jobs follow each other within microseconds, so a thread looks this often before it sleeps. */
 enum { LOOKS_BEFORE_SLEEP = 1 << 16, LOOKS_PER_YIELD = 1 << 10, DEFAULT_THREAD_LIMIT = 8 };
 
+/*
+ * Each thread is dealt a run of tasks, so that it reads on through memory, and helps the others
+ * when that is done. The next task is in the lower half, and the end of the run in the upper.
+ */
+struct share {
+    _Alignas(CACHE_LINE) _Atomic uint64_t run;
+};
+
 struct pool {
     pthread_t *helpers;
     int helper_count;
-    atomic_int started;
-
-    /* Read only while holding an unfinished task, so never while the next job is written. */
-    pool_task *task;
-    void *context;
-    int count;
-
-    atomic_int unclaimed, unfinished, sleepers;
+    struct share *shares;
+    atomic_int started, sleepers;
     atomic_bool closing;
     pthread_mutex_t lock;
     pthread_cond_t wake;
+
+    /* Read only while holding an unfinished task, so never while the next job is written. */
+    _Alignas(CACHE_LINE) pool_task *task;
+    void *context;
+    atomic_int unfinished;
 };
+
+static bool has_tasks(uint64_t run)
+{
+    return (uint32_t)run < run >> 32;
+}
 
 static void run_tasks(struct pool *pool, int thread)
 {
-    for (int left = pool->unclaimed; left > 0;) {
-        if (atomic_compare_exchange_weak(&pool->unclaimed, &left, left - 1)) {
-            pool->task(pool->context, pool->count - left, thread);
-            pool->unfinished--;
-            left = pool->unclaimed;
+    int threads = pool_threads(pool), done = 0;
+    for (int i = 0; i < threads; i++) {
+        struct share *share = &pool->shares[(thread + i) % threads];
+        for (uint64_t run = share->run; has_tasks(run);) {
+            if (atomic_compare_exchange_weak(&share->run, &run, run + 1)) {
+                pool->task(pool->context, (int)(uint32_t)run++, thread);
+                done++;
+            }
         }
     }
+    if (done)
+        pool->unfinished -= done;
 }
 
-static void wait_for_work(struct pool *pool)
+/* False when the pool closes. */
+static bool wait_for_work(struct pool *pool, const struct share *own)
 {
     for (int look = 1; look < LOOKS_BEFORE_SLEEP; look++) {
-        if (pool->unclaimed > 0)
-            return;
+        if (has_tasks(own->run))
+            return true;
         if (look % LOOKS_PER_YIELD == 0)
             sched_yield();
     }
     pthread_mutex_lock(&pool->lock);
     pool->sleepers++;
-    while (pool->unclaimed == 0 && !pool->closing)
+    if (!has_tasks(own->run) && !pool->closing)
         pthread_cond_wait(&pool->wake, &pool->lock);
     pool->sleepers--;
     pthread_mutex_unlock(&pool->lock);
+    return !pool->closing;
 }
 
 static void *help(void *argument)
 {
     struct pool *pool = argument;
-    for (int thread = ++pool->started; !pool->closing; wait_for_work(pool))
+    for (int thread = ++pool->started; wait_for_work(pool, &pool->shares[thread]);)
         run_tasks(pool, thread);
     return NULL;
 }
@@ -71,12 +91,18 @@ static void wake_all(struct pool *pool)
 
 void pool_run(struct pool *pool, int count, pool_task *task, void *context)
 {
+    uint64_t threads = (uint64_t)pool_threads(pool), tasks = (uint64_t)count;
+    if (threads == 1 || count == 1) {
+        for (int i = 0; i < count; i++)
+            task(context, i, 0);
+        return;
+    }
     pool->task = task;
     pool->context = context;
-    pool->count = count;
     pool->unfinished = count;
-    pool->unclaimed = count;
-    if (pool->sleepers > 0 && count > 1)
+    for (uint64_t i = threads; i-- > 0;)
+        pool->shares[i].run = tasks * (i + 1) / threads << 32 | tasks * i / threads;
+    if (pool->sleepers > 0)
         wake_all(pool);
     run_tasks(pool, 0);
     for (unsigned look = 1; pool->unfinished > 0; look++)
@@ -107,11 +133,16 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
     return ok;
 }
 
+int pool_size(int threads)
+{
+    return threads > 0 ? threads : CLAMP(usable_cores(), 1, DEFAULT_THREAD_LIMIT);
+}
+
 struct pool *pool_new(int threads)
 {
-    if (threads <= 0)
-        threads = CLAMP(usable_cores(), 1, DEFAULT_THREAD_LIMIT);
-    struct pool *pool = xcalloc(1, sizeof *pool);
+    threads = pool_size(threads);
+    struct pool *pool = xcalloc_aligned(1, sizeof *pool);
+    pool->shares = xcalloc_aligned((size_t)threads, sizeof *pool->shares);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
     pool->helpers = xcalloc((size_t)threads, sizeof *pool->helpers);
@@ -137,5 +168,6 @@ void pool_free(struct pool *pool)
     pthread_mutex_destroy(&pool->lock);
     pthread_cond_destroy(&pool->wake);
     free(pool->helpers);
+    free(pool->shares);
     free(pool);
 }

@@ -7,6 +7,7 @@
 struct pool;
 
 /* `threads` counts the caller; zero picks a number that suits the machine. */
+int pool_size(int threads);
 struct pool *pool_new(int threads);
 void pool_free(struct pool *pool);
 int pool_threads(const struct pool *pool);

@@ -24,8 +24,10 @@ struct cli_command {
 bool cli_parse(struct invocation *invocation, const struct cli_command *commands, int argc,
                char **argv, struct error *error);
 void cli_help(const struct cli_command *commands, const struct cli_command *command);
+/* For the commands that run a model themselves: refuses --remote, and drops the config's. */
+bool cli_keep_local(struct invocation *invocation, struct error *error);
 
 cli_handler cli_say, cli_care, cli_pull, cli_models, cli_plain;
 cli_handler cli_new, cli_pets, cli_status, cli_rename, cli_delete, cli_personas;
 cli_handler cli_export, cli_import;
-cli_handler cli_serve, cli_tokens;
+cli_handler cli_serve, cli_tokens, cli_bench;

@@ -8,7 +8,7 @@
 #include <signal.h>
 
 /* The config file's server, and its key, are for chatting. */
-static bool keep_local(struct invocation *invocation, struct error *error)
+bool cli_keep_local(struct invocation *invocation, struct error *error)
 {
     struct options *options = &invocation->options;
     struct backend_spec *spec = &options->backend;
@@ -31,7 +31,7 @@ bool cli_serve(struct invocation *invocation, struct error *error)
     console_catch_signals();
     if (under_nohup)
         signal(SIGHUP, SIG_IGN);
-    return keep_local(invocation, error) && server_run(&invocation->options, &watcher, error);
+    return cli_keep_local(invocation, error) && server_run(&invocation->options, &watcher, error);
 #else
     (void)invocation;
     return fail(error, _("this mochi was configured --without-server"));
@@ -41,6 +41,6 @@ bool cli_serve(struct invocation *invocation, struct error *error)
 bool cli_tokens(struct invocation *invocation, struct error *error)
 {
     struct watcher watcher = console_watcher();
-    return keep_local(invocation, error) &&
+    return cli_keep_local(invocation, error) &&
            tokens_run(&invocation->options.backend, stdin, stdout, &watcher, error);
 }

@@ -61,6 +61,7 @@ struct backend_spec brain_spec(const struct brain *brain, const char *name, bool
                                 .remote = remote ? name : NULL,
                                 .context = given->context,
                                 .threads = given->threads,
+                                .quantize = given->quantize,
                                 .timeout = given->timeout};
     options_resolve_server(brain->options, &spec);
     return spec;

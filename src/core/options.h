@@ -13,6 +13,11 @@ struct serving {
     int port, parallel, queue, connections;
 };
 
+/* What `mochi bench` times. */
+struct benchmark {
+    int prompt_tokens, depth, repeats;
+};
+
 /* From the config file. Any string but the name may be NULL. */
 struct saved_server {
     const char *name, *address, *api, *model, *key, *key_variable;
@@ -29,6 +34,7 @@ struct options {
     bool plain, history, animation, mouse;
     const char *theme, *config;
     struct serving serving;
+    struct benchmark benchmark;
 
     struct saved_server *servers;
     size_t server_count;
@@ -56,6 +62,7 @@ enum option_group {
     GROUP_PET = 1 << 12,
     GROUP_PERSONA = 1 << 13,
     GROUP_SERVE = 1 << 14,
+    GROUP_BENCH = 1 << 20,
 };
 /* The groups that the config file may set. */
 #define SETTING_GROUPS                                                                             \

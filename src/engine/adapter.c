@@ -22,7 +22,6 @@ struct adapter {
     struct tensors tensors;
     struct map index; /* by the names without PEFT's prefix */
     bool *used;
-    struct pool *pool;
 };
 
 static const char *adapter_path(struct loader *loader, const char *name)
@@ -104,7 +103,7 @@ bool loader_open_adapter(struct loader *loader)
     struct adapter *adapter = loader->adapter = xcalloc(1, sizeof *adapter);
     const char *tuning = adapter_path(loader, TUNING_FILE);
     adapter->loader = loader;
-    adapter->pool = pool_new(loader->spec->threads);
+    loader->pool = pool_new(loader->spec->threads);
     adapter->lora = lora_load(adapter_path(loader, ADAPTER_CONFIG_FILE), loader->error);
     return adapter->lora && open_tensors(adapter, loader) &&
            (!file_exists(tuning) || read_tuning(loader->model, tuning, loader->error));
@@ -114,7 +113,6 @@ void adapter_free(struct adapter *adapter)
 {
     if (!adapter)
         return;
-    pool_free(adapter->pool);
     lora_free(adapter->lora);
     tensors_close(&adapter->tensors);
     map_free(&adapter->index);
@@ -149,9 +147,7 @@ static bool replace(const struct adapter *adapter, struct tensor *tensor, enum d
 {
     struct tensors *tensors = &adapter->loader->model->tensors;
     uint64_t before = tensor_bytes(tensor);
-    if (!tensor->inflated)
-        mapping_release(tensor->data, before);
-    free(tensor->inflated);
+    tensor_release(tensor);
     tensor->data = tensor->inflated = values;
     tensor->type = type;
     if (tensor_bytes(tensor) <= before)
@@ -223,7 +219,7 @@ static bool merge_matrix(struct adapter *adapter, const char *module, struct ten
     if (!check_factors(adapter, module, tensor, &change, error) ||
         !watcher_go_on(adapter->loader->watcher, error))
         return false;
-    void *merged = merge_low_rank(tensor, &change, adapter->pool);
+    void *merged = merge_low_rank(tensor, &change, adapter->loader->pool);
     return merged ? replace(adapter, tensor, merged_type(tensor->type), merged, error)
                   : not_finite(adapter, module, error);
 }

@@ -27,6 +27,7 @@ struct loader {
     bool tied;           /* the embedding may serve as the head */
     bool attention_bias; /* on all four projections */
     struct adapter *adapter;
+    struct pool *pool; /* NULL unless there are weights to merge or quantise */
 };
 
 /* The path of a file in the model's folder. It lasts as long as the loader. */

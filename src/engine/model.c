@@ -1,7 +1,9 @@
 #include "engine/loader.h"
 
 #include "base/i18n.h"
+#include "base/pool.h"
 #include "engine/adapter.h"
+#include "engine/quantise.h"
 #include "format/memory.h"
 
 #include <stdlib.h>
@@ -17,6 +19,7 @@ static struct loader loader_new(const struct model_spec *spec, const struct watc
 static struct model *loader_end(struct loader *loader, bool keep)
 {
     adapter_free(loader->adapter);
+    pool_free(loader->pool);
     cJSON_Delete(loader->config_file);
     strings_free(&loader->owned);
     /* The vocabulary among the keys is large, and the tokenizer has its own copy. */
@@ -28,9 +31,15 @@ static struct model *loader_end(struct loader *loader, bool keep)
     return NULL;
 }
 
+uint64_t model_memory(const struct model *model)
+{
+    uint64_t whole = tensors_memory(&model->tensors);
+    return whole - MIN(whole, model->quantised.saving);
+}
+
 static bool fits_memory(const struct model *model, struct error *error)
 {
-    return memory_check(tensors_memory(&model->tensors), error) ||
+    return memory_check(model_memory(model), error) ||
            fail_as(error, error->kind, _("%s: %s; choose a smaller model, or use --remote"),
                    model->path, error->message);
 }
@@ -40,9 +49,9 @@ struct model *model_load(const struct model_spec *spec, const struct watcher *wa
 {
     struct loader loader = loader_new(spec, watcher, error);
     bool ok = loader_open_files(&loader) && loader_read_config(&loader) &&
-              loader_open_adapter(&loader) && fits_memory(loader.model, error) &&
-              loader_bind_weights(&loader) && adapter_check_merged(loader.adapter, error) &&
-              loader_read_language(&loader);
+              loader_open_adapter(&loader) && loader_plan_quantising(&loader) &&
+              fits_memory(loader.model, error) && loader_bind_weights(&loader) &&
+              adapter_check_merged(loader.adapter, error) && loader_read_language(&loader);
     return loader_end(&loader, ok);
 }
 
@@ -67,6 +76,7 @@ void model_free(struct model *model)
     for (size_t i = 0; i < model->copy_count; i++)
         free(model->copies[i]);
     free(model->copies);
+    pages_free(model->quantised.data, model->quantised.size);
     free(model->layers);
     free(model->rope_rates);
     ids_free(&model->stop_tokens);

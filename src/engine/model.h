@@ -43,6 +43,11 @@ struct model {
     struct tensors tensors;
     void **copies; /* of the weights that could not be used where they lie */
     size_t copy_count;
+    struct {
+        uint8_t *data; /* NULL unless the weights were to be quantised as they were loaded */
+        size_t size, used;
+        uint64_t saving;
+    } quantised;
 };
 
 struct model_spec {
@@ -51,12 +56,15 @@ struct model_spec {
     const char *tokenizer, *chat_format;
     const char *adapter; /* a PEFT LoRA folder to merge into the weights, or NULL */
     int threads;         /* for the work of loading; zero for the default */
+    bool quantise;       /* matrices of floats become Q8_0, after the merge */
 };
 
 /* The watcher hears about tensors that a Mochiva model has no use for. */
 struct model *model_load(const struct model_spec *spec, const struct watcher *watcher,
                          struct error *error);
 void model_free(struct model *model);
+/* What the weights take once they are all in use. */
+uint64_t model_memory(const struct model *model);
 
 struct model_summary {
     const char *format, *architecture;

@@ -18,6 +18,24 @@ void session_free(struct session *session);
  */
 float *session_sync(struct session *session, const struct ids *tokens,
                     const struct watcher *watcher, struct error *error);
+
+/* A session on its way to the scores that session_sync() would give, to the last bit. */
+struct advance {
+    struct session *session;
+    const struct ids *tokens;
+    bool done;
+    float *scores; /* once done; NULL, with the error, if a score is not a number */
+    struct error error;
+};
+
+/*
+ * Takes those that are not done through one shared pass, which reads the weights once for all.
+ * They are different sessions of one model, and the threads of the first in the list do the work.
+ * Those with the least left go first, so a long prompt holds up no reply for more than a pass.
+ * The list may change between calls. Returns whether all are done.
+ */
+bool sessions_advance(struct advance *const *list, size_t count);
+
 /* How many tokens the session has computed in all. */
 size_t session_work(const struct session *session);
 

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "engine/adapter.h"
+#include "engine/quantise.h"
 
 #include <stdlib.h>
 
@@ -56,7 +57,7 @@ static const char *const names[][3] = {
 static const char *const layer_prefixes[] = {"layers", "model.layers", "blk"};
 
 struct binder {
-    const struct loader *loader;
+    struct loader *loader;
     struct model *model;
     enum family family;
     size_t layer;
@@ -122,7 +123,7 @@ static bool has(const struct binder *binder, enum role role)
 }
 
 /* The tensor for a role, of the shape given; `second` is zero for a vector. */
-static const struct tensor *find(struct binder *binder, enum role role, size_t first, size_t second)
+static struct tensor *find(struct binder *binder, enum role role, size_t first, size_t second)
 {
     int32_t at = look_up(binder, role, binder->error);
     if (at == MAP_MISSING || !check(binder, &binder->model->tensors.items[at], first, second))
@@ -135,17 +136,13 @@ static const struct tensor *find(struct binder *binder, enum role role, size_t f
     return ok ? tensor : NULL;
 }
 
-static void *new_copy(struct model *model, size_t count, size_t size)
-{
-    return *PUSH(model->copies, model->copy_count) = xcalloc(count, size);
-}
-
 static bool bind_vector(struct binder *binder, enum role role, const float **vector, size_t width)
 {
     const struct tensor *tensor = find(binder, role, width, 0);
     if (!tensor)
         return false;
-    float *values = new_copy(binder->model, width, sizeof *values);
+    float *values = xcalloc(width, sizeof *values);
+    *PUSH(binder->model->copies, binder->model->copy_count) = values;
     dtype_widen(tensor->type, tensor->data, 0, width, values);
     *vector = values;
     return true;
@@ -175,7 +172,7 @@ static bool bind_matrix(struct binder *binder, enum role role, struct matrix *ma
 {
     /* Mochiva stores its projections inputs by outputs. */
     bool flipped = binder->family == FAMILY_MOCHIVA && role != EMBEDDING;
-    const struct tensor *tensor =
+    struct tensor *tensor =
         flipped ? find(binder, role, columns, rows) : find(binder, role, rows, columns);
     if (!tensor)
         return false;
@@ -183,12 +180,18 @@ static bool bind_matrix(struct binder *binder, enum role role, struct matrix *ma
     *matrix = (struct matrix){type, rows, columns, tensor->data};
     bool transposed = flipped != tensor->column_major;
     size_t size = dtype_layout(type)->bytes;
+    void *copy = NULL;
     if (!dtype_is_quantised(type) &&
         (transposed || type != tensor->type || (uintptr_t)tensor->data % size)) {
-        void *copy = new_copy(binder->model, rows * columns, size);
+        matrix->data = copy = xcalloc(rows * columns, size);
         copy_matrix(copy, matrix, tensor, transposed);
-        matrix->data = copy;
     }
+    if (loader_quantise(binder->loader, matrix))
+        free(copy);
+    else if (copy)
+        *PUSH(binder->model->copies, binder->model->copy_count) = copy;
+    if (matrix->data != tensor->data)
+        tensor_release(tensor);
     return true;
 }
 

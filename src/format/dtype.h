@@ -94,12 +94,14 @@ static inline float float_from_half(uint16_t half)
 
 #define HALF_OVERFLOW 65520.0f /* the least that rounds to infinity */
 
-/* The nearest F16, ties to even, of a value whose magnitude is below HALF_OVERFLOW. */
+/* The nearest F16, ties to even. */
 static inline uint16_t half_from_float(float value)
 {
     uint32_t bits, small;
     memcpy(&bits, &value, sizeof bits);
     uint32_t sign = bits >> 16 & 0x8000, magnitude = bits & 0x7FFFFFFF;
+    if (!(float_from_bits(magnitude) < HALF_OVERFLOW))
+        return (uint16_t)(sign | (magnitude > 0x7F800000 ? 0x7E00 : 0x7C00));
     if (magnitude >= 113u << 23)
         return (uint16_t)(sign | (magnitude - (112u << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13);
     /* Floats just above a half are as far apart as subnormal F16s, so the addition rounds. */

@@ -58,6 +58,14 @@ uint64_t tensors_memory(const struct tensors *tensors)
     return MAX(tensors->file_bytes, tensors->inflated_bytes);
 }
 
+void tensor_release(struct tensor *tensor)
+{
+    if (!tensor->inflated)
+        mapping_release(tensor->data, tensor_bytes(tensor));
+    free(tensor->inflated);
+    tensor->data = tensor->inflated = NULL;
+}
+
 struct tensor *tensor_new(struct tensors *tensors, char *name)
 {
     struct tensor *tensor = PUSH(tensors->items, tensors->count);

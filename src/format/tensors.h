@@ -39,6 +39,9 @@ void tensors_close(struct tensors *tensors);
 /* What the weights take once they are all in use. */
 uint64_t tensors_memory(const struct tensors *tensors);
 
+/* Gives back the memory of a tensor whose values now live elsewhere. */
+void tensor_release(struct tensor *tensor);
+
 /* For the readers of each format. */
 typedef bool tensors_reader(struct tensors *tensors, const struct mapping *file,
                             struct error *error);

@@ -1,132 +1,144 @@
-/* Weights that are floats. */
-#include "kernel/avx2.h"
+/* AVX2, with FMA and F16C. simd/vectors.h says what each operation does. */
+#define LANES 8
+#include "kernel/simd/vectors.h"
 
-#include <math.h>
+#include <immintrin.h>
 
-enum { TILE_ROWS = 4, TILE_INPUTS = 3, PREFETCH_TILES = 2 };
+/* Inputs to a tile, such that its sums fit the sixteen registers. */
+enum { FLOAT_INPUTS = 3, GROUP_INPUTS = 4, BLOCK_INPUTS = 4, NARROW_BYTE_SUMS = true };
 
-SPECIALISED __m256 load(enum dtype type, const void *data, size_t index)
+/* Stops the compiler from regrouping a long sum of integers, for which it lacks the registers. */
+SPECIALISED bits in_order(__m256i sum)
 {
-    if (type == DTYPE_F32)
-        return _mm256_loadu_ps((const float *)data + index);
-    __m128i halves = _mm_loadu_si128((const void *)((const uint16_t *)data + index));
-    if (type == DTYPE_F16)
-        return _mm256_cvtph_ps(halves);
-    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
+    __asm__("" : "+x"(sum));
+    return (bits)sum;
 }
 
-SPECIALISED void tile(enum dtype type, size_t rows, size_t inputs, float *out, size_t stride,
-                      const char *weights, size_t columns, const float *in)
+SPECIALISED floats fused(floats a, floats b, floats c)
 {
-    __m256 sums[TILE_ROWS][TILE_INPUTS] = {0};
-    size_t whole = columns - columns % LANES;
-    for (size_t k = 0; k < whole; k += LANES) {
-        /* With one input the wait is for memory, and short rows defeat the CPU's own guess. */
-        if (inputs == 1)
-            __builtin_prefetch(weights + dtype_bytes(type, (PREFETCH_TILES * columns + k) * rows));
-        UNROLLED
-        for (size_t r = 0; r < rows; r++) {
-            __m256 weight = load(type, weights, r * columns + k);
-            UNROLLED
-            for (size_t i = 0; i < inputs; i++)
-                sums[r][i] =
-                    _mm256_fmadd_ps(weight, _mm256_loadu_ps(in + i * columns + k), sums[r][i]);
-        }
-    }
-    UNROLLED
-    for (size_t r = 0; r < rows; r++) {
-        UNROLLED
-        for (size_t i = 0; i < inputs; i++)
-            out[i * stride + r] = sum_lanes(sums[r][i]);
-    }
-    for (size_t k = whole; k < columns; k++)
-        for (size_t r = 0; r < rows; r++)
-            for (size_t i = 0; i < inputs; i++)
-                out[i * stride + r] = fmaf(dtype_read(type, weights, r * columns + k),
-                                           in[i * columns + k], out[i * stride + r]);
+    return _mm256_fmadd_ps(a, b, c);
 }
 
-SPECIALISED void band(enum dtype type, size_t rows, float *out, size_t stride,
-                      const struct matrix *weights, size_t row, const float *in, size_t count)
+SPECIALISED floats larger(floats a, floats b)
 {
-    size_t columns = weights->columns, i = 0;
-    const char *data = (const char *)weights->data + dtype_bytes(type, row * columns);
-    for (; i + TILE_INPUTS <= count; i += TILE_INPUTS)
-        tile(type, rows, TILE_INPUTS, out + i * stride + row, stride, data, columns,
-             in + i * columns);
-    for (; i < count; i++)
-        tile(type, rows, 1, out + i * stride + row, stride, data, columns, in + i * columns);
+    return _mm256_max_ps(a, b);
 }
 
-SPECIALISED void multiply_as(enum dtype type, float *out, size_t stride,
-                             const struct matrix *weights, size_t row, size_t end_row,
-                             const float *in, size_t count)
+SPECIALISED floats smaller(floats a, floats b)
 {
-    for (; row + TILE_ROWS <= end_row; row += TILE_ROWS)
-        band(type, TILE_ROWS, out, stride, weights, row, in, count);
-    for (; row < end_row; row++)
-        band(type, 1, out, stride, weights, row, in, count);
+    return _mm256_min_ps(a, b);
 }
 
-static void multiply(float *out, size_t stride, const struct matrix *weights, size_t first_row,
-                     size_t end_row, const struct inputs *in)
+SPECIALISED ints larger_ints(ints a, ints b)
 {
-    if (weights->type == DTYPE_F32)
-        multiply_as(DTYPE_F32, out, stride, weights, first_row, end_row, in->values, in->count);
-    else if (weights->type == DTYPE_F16)
-        multiply_as(DTYPE_F16, out, stride, weights, first_row, end_row, in->values, in->count);
-    else if (weights->type == DTYPE_BF16)
-        multiply_as(DTYPE_BF16, out, stride, weights, first_row, end_row, in->values, in->count);
-    else
-        avx2_multiply_quantised(out, stride, weights, first_row, end_row, in);
+    return (ints)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
 
-SPECIALISED void blend_columns(size_t vectors, float *out, const struct matrix *values,
-                               size_t column, const float *shares)
+SPECIALISED __m128i lower(ints lanes)
 {
-    __m256 sums[4] = {0};
-    for (size_t r = 0; r < values->rows; r++) {
-        __m256 share = _mm256_set1_ps(shares[r]);
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
-            sums[v] = _mm256_fmadd_ps(
-                share, load(DTYPE_F32, values->data, r * values->columns + column + v * LANES),
-                sums[v]);
-    }
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++)
-        _mm256_storeu_ps(out + column + v * LANES, sums[v]);
+    return _mm256_castsi256_si128((__m256i)lanes);
 }
 
-static void blend(float *out, const struct matrix *values, const float *shares)
+SPECIALISED __m128i upper(ints lanes)
 {
-    size_t column = 0, wide = 4 * (size_t)LANES;
-    for (; column + wide <= values->columns; column += wide)
-        blend_columns(4, out, values, column, shares);
-    for (; column + LANES <= values->columns; column += LANES)
-        blend_columns(1, out, values, column, shares);
-    for (const float *data = values->data; column < values->columns; column++) {
-        out[column] = 0;
-        for (size_t r = 0; r < values->rows; r++)
-            out[column] = fmaf(shares[r], data[r * values->columns + column], out[column]);
-    }
+    return _mm256_extracti128_si256((__m256i)lanes, 1);
 }
 
-static bool add_as_halves(uint16_t *out, enum dtype type, const void *weights, const float *change,
-                          size_t count)
+SPECIALISED int32_t largest_lane(ints lanes)
 {
-    const __m256 sign = _mm256_set1_ps(-0.0f), limit = _mm256_set1_ps(HALF_OVERFLOW);
-    __m256 beyond = _mm256_setzero_ps();
-    size_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        __m256 sum = _mm256_add_ps(load(type, weights, i), _mm256_loadu_ps(change + i));
-        beyond =
-            _mm256_or_ps(beyond, _mm256_cmp_ps(_mm256_andnot_ps(sign, sum), limit, _CMP_NLT_UQ));
-        _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(sum, _MM_FROUND_TO_NEAREST_INT));
-    }
-    return !_mm256_movemask_ps(beyond) &&
-           kernels_portable.add_as_halves(
-               out + i, type, (const char *)weights + dtype_bytes(type, i), change + i, count - i);
+    __m128i four = _mm_max_epi32(lower(lanes), upper(lanes));
+    __m128i two = _mm_max_epi32(four, _mm_srli_si128(four, 8));
+    return _mm_cvtsi128_si32(_mm_max_epi32(two, _mm_srli_si128(two, 4)));
 }
 
-const struct kernels kernels_avx2 = {"avx2", multiply, blend, avx2_round, add_as_halves};
+SPECIALISED floats load_f16(const void *halves)
+{
+    return _mm256_cvtph_ps(_mm_loadu_si128(halves));
+}
+
+SPECIALISED floats load_bf16(const void *halves)
+{
+    const bits to_upper_halves = {0x01008080, 0x03028080, 0x05048080, 0x07068080,
+                                  0x09088080, 0x0B0A8080, 0x0D0C8080, 0x0F0E8080};
+    return (floats)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(halves)),
+                                       (__m256i)to_upper_halves);
+}
+
+SPECIALISED void store_f16(void *halves, floats values)
+{
+    _mm_storeu_si128(halves, _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
+}
+
+SPECIALISED floats widen_f16(bits lanes)
+{
+    ints halves = (ints)(lanes & 0xFFFF);
+    return _mm256_cvtph_ps(_mm_packus_epi32(lower(halves), upper(halves)));
+}
+
+SPECIALISED void store_shorts(int16_t *out, ints lanes)
+{
+    lanes = (ints)_mm256_shuffle_epi32((__m256i)lanes, _MM_SHUFFLE(3, 1, 2, 0));
+    _mm_storeu_si128((void *)out, _mm_packs_epi32(lower(lanes), upper(lanes)));
+}
+
+SPECIALISED void store_bytes(void *out, ints lanes)
+{
+    __m128i packed = _mm_packs_epi32(lower(lanes), upper(lanes));
+    _mm_storel_epi64(out, _mm_packs_epi16(packed, packed));
+}
+
+SPECIALISED bits load_strided(const uint8_t *first, size_t stride)
+{
+    return (bits)_mm256_inserti128_si256(
+        _mm256_castsi128_si256(_mm_loadu_si128((const void *)first)),
+        _mm_loadu_si128((const void *)(first + stride)), 1);
+}
+
+SPECIALISED struct four transpose(struct four in)
+{
+    const bits *v = in.vectors;
+    __m256i a = _mm256_unpacklo_epi32((__m256i)v[0], (__m256i)v[1]);
+    __m256i b = _mm256_unpacklo_epi32((__m256i)v[2], (__m256i)v[3]);
+    __m256i c = _mm256_unpackhi_epi32((__m256i)v[0], (__m256i)v[1]);
+    __m256i d = _mm256_unpackhi_epi32((__m256i)v[2], (__m256i)v[3]);
+    return (struct four){{(bits)_mm256_unpacklo_epi64(a, b), (bits)_mm256_unpackhi_epi64(a, b),
+                          (bits)_mm256_unpacklo_epi64(c, d), (bits)_mm256_unpackhi_epi64(c, d)}};
+}
+
+struct short_sums {
+    bits lanes;
+};
+
+SPECIALISED void add_shorts(struct short_sums *sums, bits a, bits b)
+{
+    sums->lanes =
+        in_order(_mm256_add_epi32((__m256i)sums->lanes, _mm256_madd_epi16((__m256i)a, (__m256i)b)));
+}
+
+SPECIALISED ints total_of_shorts(const struct short_sums *sums)
+{
+    return (ints)sums->lanes;
+}
+
+SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs)
+{
+    return in_order(
+        _mm256_add_epi16((__m256i)sums, _mm256_maddubs_epi16((__m256i)weights, (__m256i)inputs)));
+}
+
+SPECIALISED bits factor_from_byte(bits lanes, int byte)
+{
+    const bits firsts = {0, 4, 8, 12, 0, 4, 8, 12};
+    bits everywhere = (firsts + (uint32_t)byte) * 0x01010101;
+    return (bits)((shorts)_mm256_shuffle_epi8((__m256i)lanes, (__m256i)everywhere) >> 8);
+}
+
+SPECIALISED ints add_scaled(ints total, bits byte_sums, bits factor)
+{
+    return (ints)in_order(
+        _mm256_add_epi32((__m256i)total, _mm256_madd_epi16((__m256i)byte_sums, (__m256i)factor)));
+}
+
+#include "kernel/simd/table.h"
+
+const struct kernels kernels_avx2 = KERNELS("avx2");

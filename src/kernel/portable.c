@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include <math.h>
+
 enum { LANES = 8, CHUNK = K_BLOCK };
 
 static float dot(const float *a, const float *b, size_t count)
@@ -21,12 +23,12 @@ static float dot(const float *a, const float *b, size_t count)
     return sum;
 }
 
-static void multiply(float *out, size_t stride, const struct matrix *weights, size_t first_row,
-                     size_t end_row, const struct inputs *in)
+static void multiply(float *out, size_t stride, const struct matrix *weights,
+                     const struct inputs *in)
 {
     size_t columns = weights->columns, count = in->count;
     float chunk[CHUNK];
-    for (size_t row = first_row; row < end_row; row++) {
+    for (size_t row = 0; row < weights->rows; row++) {
         for (size_t i = 0; i < count; i++)
             out[i * stride + row] = 0;
         for (size_t column = 0; column < columns; column += CHUNK) {
@@ -35,6 +37,81 @@ static void multiply(float *out, size_t stride, const struct matrix *weights, si
             for (size_t i = 0; i < count; i++)
                 out[i * stride + row] += dot(chunk, in->values + i * columns + column, length);
         }
+    }
+}
+
+static void add(float *out, const float *in, float factor, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] += in[i] * factor;
+}
+
+/* Adds up `count` lines of PAGE numbers, from number `first` on, each times its factor. */
+static void sum_lines(float *restrict out, enum dtype type, const void *lines, size_t first,
+                      const float *factors, size_t count)
+{
+    float line[PAGE];
+    for (size_t i = 0; i < count; i++) {
+        dtype_widen(type, lines, first + i * PAGE, PAGE, line);
+        add(out, line, factors[i], PAGE);
+    }
+}
+
+static void attend(float *mixed, struct softmax *softmaxes, const struct span *span)
+{
+    size_t width = span->width, padded = padded_to_page(width), positions = span->positions;
+    float scale = 1 / sqrtf((float)width);
+    for (size_t query = 0; query < span->query_count; query++, mixed += padded) {
+        float scores[SPAN] = {0}, highest = -INFINITY, total = 0;
+        for (size_t at = 0; at < positions; at += PAGE)
+            sum_lines(scores + at, span->type, span->keys, at * padded,
+                      span->queries + query * width, width);
+        for (size_t at = 0; at < positions; at++)
+            highest = MAX(highest, scores[at] * scale);
+        for (size_t at = 0; at < positions; at++)
+            total += scores[at] = expf(scores[at] * scale - highest);
+        softmaxes[query] = (struct softmax){highest, total};
+        memset(mixed, 0, padded * sizeof *mixed);
+        for (size_t at = 0; at < positions; at += PAGE)
+            for (size_t column = 0; column < padded; column += PAGE)
+                sum_lines(mixed + column, span->type, span->values, at * padded + column * PAGE,
+                          scores + at, MIN(PAGE, positions - at));
+    }
+}
+
+static void normalise(float *out, const float *in, const float *scale, size_t count, float epsilon)
+{
+    float factor = 1 / sqrtf(dot(in, in, count) / (float)count + epsilon);
+    for (size_t i = 0; i < count; i++)
+        out[i] = in[i] * factor * scale[i];
+}
+
+static void swiglu(float *gate, const float *up, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        gate[i] = gate[i] / (1 + expf(-gate[i])) * up[i];
+}
+
+static void narrow(uint16_t *out, const float *in, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = half_from_float(in[i]);
+}
+
+static void quantise(uint8_t *out, enum dtype type, const void *in, size_t count)
+{
+    const struct dtype_layout *layout = dtype_layout(DTYPE_Q8_0);
+    for (size_t first = 0; first < count; first += QUANT_GROUP, out += layout->bytes) {
+        float values[QUANT_GROUP], largest = 0;
+        dtype_widen(type, in, first, QUANT_GROUP, values);
+        for (size_t i = 0; i < QUANT_GROUP; i++)
+            if (fabsf(values[i]) > largest || isnan(values[i]))
+                largest = fabsf(values[i]);
+        float scale = largest / INT8_MAX, inverse = inverse_of_scale(scale);
+        uint16_t half = half_from_float(scale);
+        memcpy(out, &half, sizeof half);
+        for (size_t i = 0; i < QUANT_GROUP; i++)
+            out[layout->low + i] = (uint8_t)lrintf(values[i] * inverse);
     }
 }
 
@@ -64,4 +141,7 @@ static bool add_as_halves(uint16_t *out, enum dtype type, const void *weights, c
     return fits;
 }
 
-const struct kernels kernels_portable = {"portable", multiply, blend, NULL, add_as_halves};
+const struct kernels kernels_portable = {
+    "portable", NULL,   multiply, attend, normalise,     swiglu,
+    add,        narrow, quantise, blend,  add_as_halves,
+};

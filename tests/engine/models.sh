@@ -80,7 +80,17 @@ expect "custom code is refused by name" 1 "*(modeling_odd.py)*--remote" say --mo
 cat "$recorded/qwen3-gguf/model.gguf" >huge.gguf
 truncate -s 4T huge.gguf
 expect "a model too large for memory is refused" 1 "*huge.gguf: it needs 4.4 TB of memory*" say --model huge.gguf
-MOCHI_MEMORY=0.05 expect "so is a context" 1 "*lower --context" say --model "$recorded/mochiva"
-MOCHI_MEMORY=0.05 expect "a smaller one fits" 0 '{"text":*' say --raw --context 16 --model "$recorded/mochiva"
+MOCHI_MEMORY=0.1 expect "so is a context" 1 "*lower --context" say --model "$recorded/mochiva"
+MOCHI_MEMORY=0.1 expect "a smaller one fits" 0 '{"text":*' say --raw --context 16 --model "$recorded/mochiva"
+
+bench() { "$MOCHI" bench --model "$recorded/mochiva" --threads 1 "$@"; }
+expect "bench prints both rates" 0 "*threads: 1; runs: 3*[1-9]* a prompt of 9*[1-9]* generating 4 after 0" \
+    bench --prompt-tokens 9 --max-tokens 4
+expect "or JSON" 0 '{*"repeats":2,"prompt_tokens":9,"prompt_tps":[1-9]*,"depth":5,"tokens":4,"generate_tps":[1-9]*}' \
+    bench --json --prompt-tokens 9 --max-tokens 4 --depth 5 --repeats 2
+expect "its defaults fit a short context" 0 '*"prompt_tokens":16,*"tokens":16,*' bench --json --context 16
+expect "what is asked for must fit" 2 "*takes 17 tokens, but the context holds 16*" bench --context 16 --depth 16
+expect "it times no server" 2 "*takes no --remote" bench --remote a/b
+expect "--quantize knows its types" 2 "*q8_0*" say --quantize q3
 
 echo "1..$count"
