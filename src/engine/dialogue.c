@@ -6,9 +6,10 @@
 #include <stdlib.h>
 
 #define RESULT_MARK "RESULT: "
+/* It gives no example, which a weak model would copy. */
 #define CALL_CUE                                                                                   \
-    "\n\nChoose a tool. Write only JSON, as in {\"tool\":\"clock\",\"args\":{\"what\":\"date\"}} " \
-    "or {\"tool\":\"answer\",\"args\":{}}."
+    "\n\nChoose the tool for this. Write only JSON: "                                              \
+    "{\"tool\":\"NAME\",\"args\":{\"ARGUMENT\":\"text\"}}"
 
 /* Models of ours were trained on the smaller budget. */
 enum { NATIVE_FACTS = 3, NATIVE_FACT_TOKENS = 32, FACT_TOKENS = 96, BYTES_PER_TOKEN_GUESS = 3 };

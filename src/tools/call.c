@@ -7,14 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_choice(const struct argument *argument, const char *value)
-{
-    const char *const *choice = argument->choices;
-    while (choice && *choice && !same(*choice, value))
-        choice++;
-    return !choice || *choice;
-}
-
 static bool read_argument(const struct argument *argument, const cJSON *args, char **value,
                           struct error *error)
 {
@@ -27,8 +19,10 @@ static bool read_argument(const struct argument *argument, const cJSON *args, ch
     set_string(value, trim(*value));
     if (utf8_length(*value) > argument->limit)
         return fail(error, "%s is too long", argument->name);
-    return is_choice(argument, *value) || fail(error, "%s must be %s or %s", argument->name,
-                                               argument->choices[0], argument->choices[1]);
+    return argument->kind != ARGUMENT_CHOICE ||
+           name_index(argument->choices, COUNT(argument->choices), *value) >= 0 ||
+           fail(error, "%s must be %s or %s", argument->name, argument->choices[0],
+                argument->choices[1]);
 }
 
 static bool read_call(struct tool_call *call, const cJSON *json, struct error *error)

@@ -84,7 +84,7 @@ static bool ask_for_call(struct loop *loop, struct outcome *outcome, struct erro
     struct backend *backend = loop->backend;
     buf_truncate(&loop->call, 0);
     char *schema = offer_schema(&loop->request, &backend->abilities);
-    if (!schema)
+    if (!schema) /* nothing to choose from */
         return true;
     struct request *request = fitted(backend, loop->request);
     request->schema = request->unconstrained ? NULL : schema;

@@ -1,17 +1,14 @@
 /*
- * A model that was trained on the tools gets them all. Any other may know nothing of what it is
- * doing, so it changes the facts only on the evidence of the message.
+ * A model that was trained on the tools gets them all. Any other changes facts only on the evidence
+ * of the message, and a small one, whose choices are close to chance, does nothing without it.
  */
 #include "tools/offer.h"
 
 #include "base/text.h"
-#include "base/utf8.h"
-#include "pet/topics.h"
-#include "tools/calc.h"
+#include "tools/evidence.h"
 #include "tools/spans.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 char *offer_list(void)
 {
@@ -22,23 +19,12 @@ char *offer_list(void)
         for (size_t i = 0; i < ARGUMENT_LIMIT && tool->arguments[i].name; i++) {
             const struct argument *argument = &tool->arguments[i];
             buf_printf(&list, "%s%s", i ? ", " : "", argument->name);
-            for (size_t c = 0; argument->choices && argument->choices[c]; c++)
-                buf_printf(&list, "%s%s", c ? "|" : "=", argument->choices[c]);
+            if (argument->kind == ARGUMENT_CHOICE)
+                buf_printf(&list, "=%s|%s", argument->choices[0], argument->choices[1]);
         }
         buf_printf(&list, "): %s", tool->help);
     }
     return buf_take(&list);
-}
-
-static bool has_any(const char *text, const char *list)
-{
-    struct strings words = {0};
-    plain_words(text, &words);
-    bool found = false;
-    for (size_t i = 0; i < words.count; i++)
-        found |= word_is_in(words.items[i], list);
-    strings_free(&words);
-    return found;
 }
 
 static bool was_used(const struct tool *tool, const struct request *request)
@@ -56,37 +42,58 @@ static bool was_used(const struct tool *tool, const struct request *request)
 static bool is_offered(const struct tool *tool, const struct request *request,
                        const struct abilities *abilities)
 {
-    if (abilities->tools == TOOLS_NATIVE || !tool->run)
-        return abilities->tools != TOOLS_NATIVE || tool->run;
+    if (abilities->tools == TOOLS_NATIVE || tool == &tools[TOOL_ANSWER])
+        return true;
     if (abilities->small ? request->step_count > 0
                          : tool->works == WORKS_ON_LIFE && was_used(tool, request))
         return false;
     bool needs_cue = abilities->small || tool == &tools[TOOL_FORGET];
-    return !needs_cue || !tool->cues || has_any(request->message, tool->cues);
+    return !needs_cue || !tool->cues || has_cue(request->message, tool->cues);
 }
 
-/* Whether the message has the words, in this order, outside a question. */
-static bool is_stated(const char *words, const char *message)
+/* Adds the only values that the argument may have. False if it may have any. */
+static bool list_values(const struct argument *argument, const char *message,
+                        const struct abilities *abilities, struct strings *values)
 {
-    char *needle = utf8_fold_accents(words), *text = utf8_fold_accents(message);
-    bool stated = false;
-    for (const char *at = text; *needle && !stated && (at = strstr(at, needle)); at++) {
-        const char *rest = at + strlen(needle);
-        stated = rest[strcspn(rest, ",.!?;\n")] != '?';
+    bool native = abilities->tools == TOOLS_NATIVE;
+    if (argument->kind == ARGUMENT_CHOICE)
+        for (size_t i = 0; i < COUNT(argument->choices); i++)
+            strings_add(values, xstrdup(argument->choices[i]));
+    else if (native && argument->kind != ARGUMENT_TOPIC)
+        list_spans(message, true, values);
+    else if (!native && abilities->small)
+        plain_values(message, argument->kind, values);
+    else
+        return false;
+    return true;
+}
+
+static bool has_allowed_values(const struct tool_call *call, const char *message,
+                               const struct abilities *abilities)
+{
+    bool allowed = true;
+    for (size_t i = 0; i < ARGUMENT_LIMIT && call->arguments[i]; i++) {
+        struct strings values = {0};
+        if (list_values(&call->tool->arguments[i], message, abilities, &values))
+            allowed &= name_index((const char *const *)values.items, values.count,
+                                  call->arguments[i]) >= 0;
+        strings_free(&values);
     }
-    free(needle);
-    free(text);
-    return stated;
+    return allowed;
 }
 
 const char *offer_objection(const struct tool_call *call, const struct request *request,
                             const struct abilities *abilities)
 {
+    const char *message = request->message;
     if (abilities->tools == TOOLS_NATIVE)
         return NULL;
-    if (!is_offered(call->tool, request, abilities))
+    if (!is_offered(call->tool, request, abilities) ||
+        !has_allowed_values(call, message, abilities) ||
+        (call->tool == &tools[TOOL_FORGET] && !mentions(message, call->arguments[0]) &&
+         !has_cue(message, "that it this")))
         return "your friend did not ask for that";
-    if (call->tool == &tools[TOOL_REMEMBER] && !is_stated(call->arguments[1], request->message))
+    if (call->tool == &tools[TOOL_REMEMBER] && !is_stated(message, call->arguments[1]))
         return "the value must be words that your friend has just stated";
     return NULL;
 }
@@ -109,26 +116,28 @@ static cJSON *add_property(cJSON *object, const char *name, cJSON *schema, bool 
     return schema;
 }
 
-/* `spans` is NULL where nothing holds an argument to the message. NULL if no value would do. */
-static cJSON *argument_schema(const struct argument *argument, const struct strings *spans)
+/* NULL if no value would do. */
+static cJSON *argument_schema(const struct argument *argument, const char *message,
+                              const struct abilities *abilities)
 {
-    bool copied = argument->copied && spans;
-    if (copied && !spans->count)
+    struct strings values = {0};
+    bool listed = list_values(argument, message, abilities, &values);
+    if (listed && !values.count)
         return NULL;
     cJSON *schema = cJSON_CreateObject();
     cJSON_AddStringToObject(schema, "type", "string");
-    if (!copied && !argument->choices) {
+    if (listed)
+        cJSON_AddItemToObject(
+            schema, "enum",
+            cJSON_CreateStringArray((const char *const *)values.items, (int)values.count));
+    else
         cJSON_AddNumberToObject(schema, "maxLength", (double)argument->limit);
-        return schema;
-    }
-    cJSON *values = cJSON_AddArrayToObject(schema, "enum");
-    for (size_t i = 0; copied ? i < spans->count : argument->choices[i] != NULL; i++)
-        cJSON_AddItemToArray(values,
-                             cJSON_CreateString(copied ? spans->items[i] : argument->choices[i]));
+    strings_free(&values);
     return schema;
 }
 
-static cJSON *call_schema(const struct tool *tool, const struct strings *spans)
+static cJSON *call_schema(const struct tool *tool, const char *message,
+                          const struct abilities *abilities)
 {
     cJSON *call = new_object();
     cJSON_AddStringToObject(add_property(call, "tool", cJSON_CreateObject(), true), "const",
@@ -136,7 +145,7 @@ static cJSON *call_schema(const struct tool *tool, const struct strings *spans)
     cJSON *args = add_property(call, "args", new_object(), true);
     for (size_t i = 0; i < ARGUMENT_LIMIT && tool->arguments[i].name; i++) {
         const struct argument *argument = &tool->arguments[i];
-        cJSON *schema = argument_schema(argument, spans);
+        cJSON *schema = argument_schema(argument, message, abilities);
         if (schema) {
             add_property(args, argument->name, schema, !argument->optional);
         } else if (!argument->optional) {
@@ -147,22 +156,33 @@ static cJSON *call_schema(const struct tool *tool, const struct strings *spans)
     return call;
 }
 
+static char *print_and_delete(cJSON *json)
+{
+    char *text = json_print(json, false);
+    cJSON_Delete(json);
+    return text;
+}
+
 char *offer_schema(const struct request *request, const struct abilities *abilities)
 {
-    bool native = abilities->tools == TOOLS_NATIVE, any = false;
-    struct strings spans = {0};
-    if (native || abilities->small)
-        list_spans(request->message, native, &spans);
     cJSON *schema = cJSON_CreateObject(), *calls = cJSON_AddArrayToObject(schema, "oneOf");
-    for (const struct tool *tool = tools; tool < tools + TOOL_COUNT; tool++) {
+    for (const struct tool *tool = tools + TOOL_ANSWER + 1; tool < tools + TOOL_COUNT; tool++) {
         cJSON *call = is_offered(tool, request, abilities)
-                          ? call_schema(tool, native || abilities->small ? &spans : NULL)
+                          ? call_schema(tool, request->message, abilities)
                           : NULL;
-        any |= call && tool->run;
+        /* For these two the evidence is better than a small model's judgement. */
+        if (call && abilities->small && abilities->tools != TOOLS_NATIVE &&
+            (tool == &tools[TOOL_REMEMBER] || tool == &tools[TOOL_CALC])) {
+            cJSON_Delete(schema);
+            return print_and_delete(call);
+        }
         cJSON_AddItemToArray(calls, call);
     }
-    char *text = any ? json_print(schema, false) : NULL;
-    cJSON_Delete(schema);
-    strings_free(&spans);
-    return text;
+    if (!calls->child) {
+        cJSON_Delete(schema);
+        return NULL;
+    }
+    if (abilities->tools != TOOLS_NATIVE) /* which answers by starting to speak */
+        cJSON_AddItemToArray(calls, call_schema(&tools[TOOL_ANSWER], request->message, abilities));
+    return print_and_delete(schema);
 }

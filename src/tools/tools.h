@@ -16,12 +16,15 @@ struct workbench {
 
 enum { ARGUMENT_LIMIT = 2 };
 
+/* The last three are copied from the user's message. */
+enum argument_kind { ARGUMENT_CHOICE, ARGUMENT_TOPIC, ARGUMENT_FOOD, ARGUMENT_VALUE, ARGUMENT_SUM };
+
 struct argument {
     const char *name;
+    enum argument_kind kind;
     size_t limit; /* in characters */
     bool optional;
-    bool copied;                /* from the user's message */
-    const char *const *choices; /* up to a NULL; NULL for any text */
+    const char *choices[2];
 };
 
 struct tool_call {
