@@ -81,16 +81,34 @@ const struct deed *companion_act(struct companion *companion, struct turn *turn,
     *deed = (struct deed){xstrdup(text), .refused = objection != NULL};
     /* The effect and its record are committed together, so that neither is ever found alone. */
     companion_begin_change(companion, &change);
-    if (objection || !run_tool(companion, &call, deed, &error))
+    if (objection || !run_tool(companion, &call, deed, &error)) {
+        if (deed->removed.count) /* it may be half done */
+            change = (struct change){false, error};
         mark_failed(deed, objection ? objection : error.message);
-    companion_save(companion, turn);
-    if (!companion_end_change(companion, &change) && keeps_facts(companion) &&
-        (deed->added.count || deed->removed.count))
+    }
+    /* Messages that wait for room on the disk must not count as stored by a commit that fails. */
+    bool together = !companion->trouble;
+    if (together)
+        companion_save(companion, turn);
+    bool committed = companion_end_change(companion, &change);
+    if (!committed && keeps_facts(companion) && (deed->added.count || deed->removed.count))
         mark_failed(deed, change.error.message);
+    if (!committed || !together)
+        companion_save(companion, turn);
     for (int stat = 0; deed->lived && stat < STAT_COUNT; stat++)
         stats[stat] = companion_stat(companion, stat);
     call_free(&call);
     return deed;
+}
+
+static bool undo_deeds(const struct deeds *deeds, struct workbench bench, struct life *life,
+                       struct error *error)
+{
+    bool ok = true;
+    bench.life = life;
+    for (size_t i = deeds->count; ok && i-- > 0;)
+        ok = deed_undo(&deeds->items[i], &bench, error);
+    return ok;
 }
 
 bool companion_undo(struct companion *companion, const struct turn *turn, struct error *error)
@@ -99,19 +117,19 @@ bool companion_undo(struct companion *companion, const struct turn *turn, struct
         return companion_forget(companion, turn, error);
     struct change change;
     companion_begin_change(companion, &change);
-    struct life life = companion->pet.life;
-    bool ok = reach_facts(companion, error);
-    struct workbench bench = bench_of(companion);
-    bench.life = &life;
-    for (size_t i = turn->deeds.count; ok && i-- > 0;)
-        ok = deed_undo(&turn->deeds.items[i], &bench, error);
-    ok = ok && companion_forget(companion, turn, error);
-    if (ok) {
-        companion->pet.life = life;
-    } else {
-        change.ok = false;
-        change.error = *error;
+    struct life life = companion->pet.life, spare = life;
+    bool ok = true;
+    if (!turn->id) {
+        ok = undo_deeds(&turn->deeds, bench_of(companion), &life, error);
+    } else if (store_has_turn(companion->store, turn)) { /* else another mochi has undone it */
+        ok = undo_deeds(&turn->deeds, stored_bench(companion), &life, error) &&
+             (!companion->scratch || undo_deeds(&turn->deeds, bench_of(companion), &spare, error));
     }
+    ok = ok && companion_forget(companion, turn, error);
+    if (ok)
+        companion->pet.life = life;
+    else
+        change = (struct change){false, *error};
     companion_end_change(companion, &change);
     return ok;
 }

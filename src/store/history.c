@@ -130,6 +130,20 @@ bool store_load_turns(struct store *store, const struct pet *pet, int64_t after,
                      read_turn, turns, error);
 }
 
+static void note_found(void *found, sqlite3_stmt *row)
+{
+    (void)row;
+    *(bool *)found = true;
+}
+
+bool store_has_turn(struct store *store, const struct turn *turn)
+{
+    bool found = false;
+    sql_query(store, "SELECT 1 FROM turns WHERE id = ?", VALUES(INTEGER(turn->id)), note_found,
+              &found, &(struct error){0});
+    return found;
+}
+
 bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,
                        struct error *error)
 {

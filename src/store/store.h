@@ -39,6 +39,7 @@ bool store_save_turn(struct store *store, const struct pet *pet, struct turn *tu
 /* Appends, oldest first, the last `limit` turns whose ids lie between `after` and `before`. */
 bool store_load_turns(struct store *store, const struct pet *pet, int64_t after, int64_t before,
                       int64_t limit, struct turns *turns, struct error *error);
+bool store_has_turn(struct store *store, const struct turn *turn);
 /* NULL deletes all of the pet's turns. */
 bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,
                        struct error *error);

@@ -78,9 +78,10 @@ static bool is_plain_topic(const char *message, const char *at, const char *span
 static bool is_particular(const char *topic, const char *link, const char *value)
 {
     char *lower = utf8_lower(value);
-    bool particular = !same(lower, value) || has_cue(topic, "favourite favorite") ||
-                      (strpbrk(value, "0123456789") && has_cue(topic, "number code birthday age")) ||
-                      (!strchr(value, ' ') && (ends_with(topic, "name") || ends_with(link, "ed ")));
+    bool particular =
+        !same(lower, value) || has_cue(topic, "favourite favorite") ||
+        (strpbrk(value, "0123456789") && has_cue(topic, "number code birthday age")) ||
+        (!strchr(value, ' ') && (ends_with(topic, "name") || ends_with(link, "ed ")));
     free(lower);
     return particular;
 }

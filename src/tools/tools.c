@@ -172,7 +172,7 @@ const struct tool tools[] = {
                    {{"expression", ARGUMENT_SUM, VALUE_LIMIT}},
                    run_calc,
                    .story = N_("{pet} works it out: {1} = {result}."),
-.cues = "what whats much calculate compute solve"},
+                   .cues = "what whats much calculate compute solve"},
     [TOOL_CLOCK] = {"clock",
                     "look up the time or the date",
                     {{"what", ARGUMENT_CHOICE, TOPIC_LIMIT, .choices = {"time", "date"}}},
