@@ -107,7 +107,8 @@ static void add_value(const char *message, const char *topic, struct strings *va
 static bool is_sum(const char *span)
 {
     char *value = calculate(span, &(struct error){0});
-    bool found = value && !same(value, span) && strpbrk(span, " +-*/^x");
+    bool found = value && !same(value, span) && strpbrk(span, " +-*/^x") &&
+                 !has_cue(span, tools[TOOL_CALC].cues);
     free(value);
     return found;
 }
