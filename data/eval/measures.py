@@ -86,18 +86,21 @@ class Evaluation:
         items = [Item("style", "", NAMES.sub("___", r.text), STYLES[q.persona]) for q, r in pairs]
         yield "five unseen styles told apart", items
 
+    def calls(self, *options: str) -> list[tuple[str, ...]]:
+        """Only the calls count, so the answer is cut short."""
+        requests = [questions.row_request(row) for row in self.errands]
+        return [reply.tools for reply in self.mochi.ask_all(requests, "--max-tokens=1", *options)]
+
     def tools(self) -> Iterator[Measure]:
-        pairs = zip(self.errands, self.ask_rows("tool", self.errands), strict=True)
-        yield (
-            "the right tool, and no other",
-            share([set(r.tools) == {row.label} for row, (_, r) in pairs]),
-        )
+        pairs = list(zip(self.errands, self.calls(), strict=True))
+        for row, tools in pairs:
+            self.note("tool", row.number, row.label, " ".join(tools))
+        yield "the right tool, and no other", share([set(t) == {row.label} for row, t in pairs])
         yield "small talk on which a tool fires", share([bool(r.tools) for _, r in self.chatted])
 
     def unconstrained(self) -> Iterator[Measure]:
-        requests = [questions.row_request(row) for row in self.errands]
-        replies = self.mochi.ask_all(requests, "--no-grammar", "--max-tokens=1")
-        yield "valid calls with `--no-grammar`", share([bool(t) for r in replies for t in r.tools])
+        valid = [bool(tool) for tools in self.calls("--no-grammar") for tool in tools]
+        yield "valid calls with `--no-grammar`", share(valid)
 
     def memory(self) -> Iterator[Measure]:
         answers = ask_facts(self.mochi, self.sets, self.small_talk)
