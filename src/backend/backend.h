@@ -19,6 +19,7 @@ extern const char *const quantize_names[QUANTIZE_COUNT + 1]; /* up to a NULL */
 #define MOCHI_SERVER_HEADER "X-Mochi-Version"
 #define BARE_MESSAGES "bare_messages"
 #define TOOL_LOOP "tool_loop"
+#define UNTRAINED_REFUSAL TOOL_LOOP ": this model was not trained to use tools"
 
 /* Any string may be NULL. `remote` wins over `model`; with neither, it is the built-in model. */
 struct backend_spec {

@@ -151,8 +151,9 @@ static bool generate(struct backend *backend, const struct request *request,
         outcome->dropped_turns += dropped;
     }
     if (!ok && request->stage == STAGE_CALL && is_about_schema(error)) {
-        backend->abilities.tools =
-            strstr(error->message, "context") ? TOOLS_NO_ROOM : TOOLS_REFUSED;
+        backend->abilities.tools = strstr(error->message, UNTRAINED_REFUSAL) ? TOOLS_UNTRAINED
+                                   : strstr(error->message, "context")       ? TOOLS_NO_ROOM
+                                                                             : TOOLS_REFUSED;
         error->kind = ERROR_UNFIT;
     }
     if (ok && request->sampling.beams > 1 && !protocols[client->api]->beams &&

@@ -65,7 +65,7 @@ bool companion_refresh(struct companion *companion);
 bool companion_stored(struct companion *companion, bool ok, const struct error *error);
 
 /* Runs a model's call, or notes why not, as a deed of the turn. Updates `stats` if they move. */
-const struct deed *companion_act(struct companion *companion, struct turn *turn, const char *call,
+const struct deed *companion_act(struct companion *companion, struct turn *turn, const char *text,
                                  const char *objection, double stats[STAT_COUNT]);
 /* Forgets the turn, and takes back its deeds. */
 bool companion_undo(struct companion *companion, const struct turn *turn, struct error *error);

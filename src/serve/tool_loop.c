@@ -50,7 +50,7 @@ bool read_tool_loop(const struct service *service, const cJSON *body, struct req
     request->stage = same(stage, "call") ? STAGE_CALL : STAGE_ANSWER;
     struct abilities abilities = local_abilities(service->model);
     if (request->stage == STAGE_CALL && abilities.tools == TOOLS_UNTRAINED)
-        return fail(error, TOOL_LOOP ": this model was not trained to use tools");
+        return fail(error, UNTRAINED_REFUSAL);
     if (request->stage == STAGE_CALL && *schema) {
         /* The client cannot know what kind of model this is, and so what it should be offered. */
         struct request said = *request;

@@ -124,7 +124,7 @@ TEST(a_thousand_constrained_calls_are_valid_with_random_weights)
             request.sampling = (struct sampling){1.5, 1, 1, 0, 60 + (int)random_below(40), made++};
             struct buf text = {0};
             struct outcome outcome;
-            struct tool_call call;
+            struct tool_call call = {tools};
             bool ok =
                 backend_generate(backend, &request, &(struct watcher){collect, .context = &text},
                                  &outcome, &error) &&

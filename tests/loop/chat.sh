@@ -146,16 +146,19 @@ test_the_help_says_why_a_space_or_a_model_has_no_tools() {
     equal "$(grep -ac 'without tools: the context is too small' <<<"$out")" 1
 }
 
-test_a_checkpoint_remembers_here_and_through_our_own_server() {
+test_a_checkpoint_remembers() {
     local model=(--model "$RECORDED/llama2c/model.bin")
     printf 'name = Tiny\nstyle = wee\n' >tiny.txt
     run 0 import tiny.txt
     run 0 say "${model[@]}" --persona tiny --max-tokens 2 --json 'my dog is Rex'
     has "$out" '"actions":[{"tool":"remember","args":{"topic":"dog","value":"Rex"},"result":"saved: Rex"}]'
+}
+
+test_our_own_server_refuses_calls_for_an_untrained_model() {
     start_server --model "$RECORDED/mochiva"
-    run 0 say --remote "$url" --max-tokens 4 --temperature 0 --json 'my dog is Rex'
-    has "$out" '"actions":[]'
-    has "$err" 'chatting without tools'
+    run 0 --plain --remote "$url" --max-tokens 4 < <(printf '%s\n' 'my dog is Rex' /help)
+    has "$out" 'was not trained to use them'
+    lacks "$out" 'chatting without tools'
     call 400 /v1/chat/completions '{"messages":[{"role":"user","content":"hi"}],"tool_loop":{"stage":"call","steps":[[1]]}}'
     has "$out" 'pair of strings'
     stop_server
