@@ -71,7 +71,7 @@ static const char ignored[] = "my our the a an of";
 static const char commonplace[] =
     "i me you your we it is am are was be do doe did have has had can will would what who where "
     "when which how why that this there and or but not no yes so to in on at for with about from "
-    "like favourite name called know remember tell m t re ll ve d";
+    "like favourite name called named know remember tell s m t re ll ve d";
 
 bool word_is_in(const char *word, const char *list)
 {
@@ -186,19 +186,25 @@ enum kinship topic_kinship(const char *asked, const char *stored)
     return same(stored, "pet") && is_animal(asked) ? KIN_NEIGHBOUR : KIN_NONE;
 }
 
+bool is_commonplace(const char *word)
+{
+    char *copy = xstrdup(word);
+    const char *spelt = usual_word(copy);
+    bool found = word_is_in(spelt, ignored) || word_is_in(spelt, commonplace);
+    free(copy);
+    return found;
+}
+
 void search_words(const char *message, struct strings *words)
 {
     size_t length = strlen(message);
     struct strings all = {0};
     plain_words(message + utf8_floor(message, length - MIN(length, SEARCH_BYTES)), &all);
     for (size_t i = 0; i < all.count; i++) {
-        char *typed = xstrdup(all.items[i]);
-        const char *word = usual_word(all.items[i]);
-        if (word_is_in(word, ignored) || word_is_in(word, commonplace)) {
-            free(typed);
+        if (is_commonplace(all.items[i]))
             continue;
-        }
-        word = usual(word, topic_synonyms, COUNT(topic_synonyms));
+        char *typed = xstrdup(all.items[i]);
+        const char *word = usual(usual_word(all.items[i]), topic_synonyms, COUNT(topic_synonyms));
         if (!same(word, typed))
             strings_add(words, xstrdup(word));
         strings_add(words, typed);

@@ -23,5 +23,7 @@ enum kinship topic_kinship(const char *asked, const char *stored);
 void plain_words(const char *text, struct strings *words);
 /* Whether the word is in a list that spaces divide. */
 bool word_is_in(const char *word, const char *list);
+/* Whether a plain word could stand in a message about anything. */
+bool is_commonplace(const char *word);
 /* Adds the words that say what a message is about, both as typed and as keys spell them. */
 void search_words(const char *message, struct strings *words);

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "tools/evidence.h"
-#include "tools/spans.h"
+#include "tools/trained.h"
 
 #include <stdlib.h>
 
@@ -55,13 +55,12 @@ static bool is_offered(const struct tool *tool, const struct request *request,
 static bool list_values(const struct argument *argument, const char *message,
                         const struct abilities *abilities, struct strings *values)
 {
-    bool native = abilities->tools == TOOLS_NATIVE;
     if (argument->kind == ARGUMENT_CHOICE)
         for (size_t i = 0; i < COUNT(argument->choices); i++)
             strings_add(values, xstrdup(argument->choices[i]));
-    else if (native && argument->kind != ARGUMENT_TOPIC)
-        list_spans(message, true, values);
-    else if (!native && abilities->small)
+    else if (abilities->tools == TOOLS_NATIVE)
+        trained_values(message, argument->kind, values);
+    else if (abilities->small)
         plain_values(message, argument->kind, values);
     else
         return false;

@@ -3,6 +3,7 @@
 #include "tools/evidence.h"
 #include "tools/offer.h"
 #include "tools/spans.h"
+#include "tools/trained.h"
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
@@ -41,6 +42,13 @@ static const char *plain(enum argument_kind kind, const char *message)
     return joined(&values);
 }
 
+static const char *trained(enum argument_kind kind, const char *message)
+{
+    struct strings values = {0};
+    trained_values(message, kind, &values);
+    return joined(&values);
+}
+
 TEST(a_flawed_call_is_named_and_never_repaired)
 {
     static const char *const cases[][2] = {
@@ -73,6 +81,18 @@ TEST(spans_start_and_end_with_words_numbers_and_their_signs)
     assert_contains(spans, "|a b c d e f g h i j k l|");
     assert_null(strstr(spans, "|a b c d e f g h i j k l m|"));
     assert_string_equal(spans_of(TEXT("%0500000d end", 0), false), "|end|");
+}
+
+TEST(a_trained_model_picks_its_arguments_from_the_message)
+{
+    const char *topics = trained(ARGUMENT_TOPIC, "What is my guinea pig called?");
+    assert_contains(topics, "| guinea pig|");
+    assert_contains(topics, "|favourite pig|");
+    assert_contains(topics, "|home|");
+    assert_null(strstr(topics, "called"));
+    assert_string_equal(trained(ARGUMENT_VALUE, "is Will"), "|is Will|Will| Will|");
+    assert_string_equal(trained(ARGUMENT_SUM, "what is 2 + 3 x 4?"), "|2 + 3 x 4| 2 + 3 x 4|");
+    assert_contains(trained(ARGUMENT_SUM, "what is 1/0?"), "| 1/0|");
 }
 
 TEST(a_small_model_may_save_only_what_is_plainly_said)
@@ -145,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_flawed_call_is_named_and_never_repaired),
+        cmocka_unit_test(a_trained_model_picks_its_arguments_from_the_message),
         cmocka_unit_test(spans_start_and_end_with_words_numbers_and_their_signs),
         cmocka_unit_test(a_small_model_may_save_only_what_is_plainly_said),
         cmocka_unit_test(a_thousand_constrained_calls_are_valid_with_random_weights),
