@@ -54,13 +54,65 @@ static size_t tasks_for(const struct product *product)
     return (product->weights->rows + TASK_ROWS - 1) / TASK_ROWS;
 }
 
-static void multiply_rows(const struct job *job, float *out, size_t stride,
-                          const struct matrix *weights, size_t first, size_t rows)
+/*
+ * The rows of a task: `bands` runs of `rows`, each run starting one row after the last.
+ *
+ * With one input, the wait is for memory, and a processor fetches far faster along several streams
+ * than along one. So the matrix is cut into a strip for each row of a band, and bands move down
+ * all the strips at once. Otherwise, and for the rows left over, there is one run of neighbours.
+ */
+struct part {
+    size_t first, bands, rows, spacing;
+};
+
+static struct part part_for(const struct job *job, size_t all_rows, size_t task)
 {
-    struct matrix part = *weights;
-    part.rows = rows;
-    part.data = (const char *)part.data + dtype_bytes(part.type, first * part.columns);
-    job->kernels->multiply(out, stride, &part, &job->in);
+    size_t band = job->kernels->band, first = task * TASK_ROWS;
+    if (job->in.count > 1 || band == 1 || first + TASK_ROWS > all_rows)
+        return (struct part){first, 1, MIN(TASK_ROWS, all_rows - first), 1};
+    return (struct part){first / band, TASK_ROWS / band, band,
+                         (all_rows - all_rows % TASK_ROWS) / band};
+}
+
+/* `out` is [band][input][row]. */
+static void multiply_part(const struct job *job, float *out, const struct matrix *weights,
+                          const struct part *part)
+{
+    size_t row_bytes = matrix_stride(weights);
+    for (size_t band = 0; band < part->bands; band++) {
+        const char *data = (const char *)weights->data + (part->first + band) * row_bytes;
+        job->kernels->multiply(
+            out + band * part->rows, part->rows,
+            &(struct matrix){weights->type, part->rows, weights->columns, data, part->spacing - 1},
+            &job->in);
+    }
+}
+
+static void deliver_strips(const struct product *product, const struct part *part,
+                           const float *results)
+{
+    for (size_t band = 0; band < part->bands; band++) {
+        for (size_t i = 0, row = part->first + band; i < part->rows; i++, row += part->spacing) {
+            float result = *results++;
+            if (product->bias)
+                result += product->bias[row];
+            product->out[row] = product->adds ? product->out[row] + result : result;
+        }
+    }
+}
+
+static void deliver_run(const struct job *job, const struct product *product,
+                        const struct part *part, float *results)
+{
+    for (size_t i = 0; i < job->in.count; i++, results += part->rows) {
+        float *out = product->out + i * product->weights->rows + part->first;
+        if (product->bias)
+            job->kernels->add(results, product->bias + part->first, 1, part->rows);
+        if (product->adds)
+            job->kernels->add(out, results, 1, part->rows);
+        else
+            memcpy(out, results, part->rows * sizeof *out);
+    }
 }
 
 /* What follows a product is done here, while its results are in the nearest cache. */
@@ -72,25 +124,17 @@ static void product_task(void *context, int task, int thread)
     size_t index = (size_t)task;
     while (index >= tasks_for(product))
         index -= tasks_for(product++);
-    size_t stride = product->weights->rows, first = index * TASK_ROWS;
-    size_t rows = MIN(TASK_ROWS, stride - first);
+    struct part part = part_for(job, product->weights->rows, index);
     _Alignas(CACHE_LINE) float tile[MOST_INPUTS * TASK_ROWS], gates[MOST_INPUTS * TASK_ROWS];
-    float *results = tile;
-    multiply_rows(job, tile, rows, product->weights, first, rows);
+    multiply_part(job, tile, product->weights, &part);
     if (product->gate) {
-        multiply_rows(job, gates, rows, product->gate, first, rows);
-        job->kernels->swiglu(gates, tile, job->in.count * rows);
-        results = gates;
+        multiply_part(job, gates, product->gate, &part);
+        job->kernels->swiglu(gates, tile, job->in.count * part.bands * part.rows);
     }
-    for (size_t i = 0; i < job->in.count; i++, results += rows) {
-        float *out = product->out + i * stride + first;
-        if (product->bias)
-            job->kernels->add(results, product->bias + first, 1, rows);
-        if (product->adds)
-            job->kernels->add(out, results, 1, rows);
-        else
-            memcpy(out, results, rows * sizeof *out);
-    }
+    if (part.bands > 1)
+        deliver_strips(product, &part, product->gate ? gates : tile);
+    else
+        deliver_run(job, product, &part, product->gate ? gates : tile);
 }
 
 static void round_vector(void *context, size_t vector)

@@ -20,24 +20,32 @@ struct matrix {
     enum dtype type;
     size_t rows, columns;
     const void *data;
+    size_t skipped; /* rows that lie between each two of these; only multiply() heeds it */
 };
 
+static inline size_t matrix_stride(const struct matrix *matrix)
+{
+    return dtype_bytes(matrix->type, matrix->columns) * (1 + matrix->skipped);
+}
+
 /*
- * Quantised weights multiply inputs that are rounded to integers, and never become floats.
- * Each four 16-bit integers are in the order 0 2 1 3, as the bytes that they meet are widened.
+ * Quantised weights multiply inputs that are rounded to 8 bits, and never become floats.
+ * What follows the scale is for the table that made it.
  */
 
-/* For the types with one group a block. All the groups of a vector have the same scale. */
+/* For the types with one group a block. */
 struct rounded_group {
-    int16_t integers[QUANT_GROUP];
-    float scale, sum; /* the sum is of the integers */
+    int8_t integers[QUANT_GROUP];
+    float scale, sum;
+    int32_t start;
 };
 
 /* For the K types. */
 struct rounded_block {
     int8_t integers[K_BLOCK];
-    int16_t group_sums[K_GROUPS], half_group_sums[2 * K_GROUPS];
     float scale;
+    int16_t sums[K_GROUPS];
+    uint32_t starts[2 * K_GROUPS];
 };
 
 /* Zero for a scale so small that its inverse might overflow. */
@@ -78,6 +86,7 @@ struct softmax {
 
 struct kernels {
     const char *name;
+    size_t band; /* rows that multiply() reads side by side; it divides BEST_ROWS */
     /* Fills in one vector of the rounded forms that are not NULL. NULL if multiply() needs none. */
     void (*round)(const struct inputs *in, size_t vector, size_t columns);
     /* out[i * stride + row] = weights[row] . in[i] */

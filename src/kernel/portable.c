@@ -33,7 +33,8 @@ static void multiply(float *out, size_t stride, const struct matrix *weights,
             out[i * stride + row] = 0;
         for (size_t column = 0; column < columns; column += CHUNK) {
             size_t length = MIN(CHUNK, columns - column);
-            dtype_widen(weights->type, weights->data, row * columns + column, length, chunk);
+            dtype_widen(weights->type, (const char *)weights->data + row * matrix_stride(weights),
+                        column, length, chunk);
             for (size_t i = 0; i < count; i++)
                 out[i * stride + row] += dot(chunk, in->values + i * columns + column, length);
         }
@@ -142,6 +143,6 @@ static bool add_as_halves(uint16_t *out, enum dtype type, const void *weights, c
 }
 
 const struct kernels kernels_portable = {
-    "portable", NULL,   multiply, attend, normalise,     swiglu,
-    add,        narrow, quantise, blend,  add_as_halves,
+    "portable", 1,   NULL,   multiply, attend, normalise,
+    swiglu,     add, narrow, quantise, blend,  add_as_halves,
 };

@@ -111,17 +111,16 @@ static float as_rounded(const struct inputs *in, size_t vector, size_t column, f
     float rounded = value;
     if (in->groups) {
         const struct rounded_group *group = &in->groups[column / QUANT_GROUP * in->count + vector];
-        size_t i = column % QUANT_GROUP;
-        rounded = group->scale * (float)group->integers[i % 4 == 1 ? i + 1 : i - (i % 4 == 2)];
+        rounded = group->scale * (float)group->integers[column % QUANT_GROUP];
     } else if (in->blocks) {
         const struct rounded_block *block = &in->blocks[column / K_BLOCK * in->count + vector];
         rounded = block->scale * (float)block->integers[column % K_BLOCK];
     }
-    CHECK(fabsf(rounded - value) <= 0.51f / (in->groups ? INT16_MAX : INT8_MAX));
+    CHECK(fabsf(rounded - value) <= 0.501f * (in->groups ? 2 : 1) / INT8_MAX);
     return rounded;
 }
 
-/* Also takes each input alone, and without the first rows, which must change no bit. */
+/* Also takes each input alone, and only some of the rows, which must change no bit. */
 static void compare_products(struct matrix weights, const float *values, size_t count)
 {
     size_t rows = weights.rows, columns = weights.columns;
@@ -137,14 +136,15 @@ static void compare_products(struct matrix weights, const float *values, size_t 
     kernels_portable.multiply(plain, rows, &weights, &(struct inputs){moved, count});
     check_near(fast, plain, count * rows, 1e-4f);
     for (size_t i = 0; i < count; i++) {
-        size_t skipped = MIN(i % 3, rows - 1);
-        struct matrix rest = {weights.type, rows - skipped, columns,
-                              (const char *)weights.data +
-                                  dtype_bytes(weights.type, skipped * columns)};
+        size_t first = MIN(i % 3, rows - 1), spacing = 1 + i % 2;
+        struct matrix rest = {weights.type, (rows - first + spacing - 1) / spacing, columns,
+                              (const char *)weights.data + first * matrix_stride(&weights),
+                              spacing - 1};
         alone.values = values + i * columns;
         tested->round(&alone, 0, columns);
         tested->multiply(one, rows, &rest, &alone);
-        SAME_BYTES(one, fast + i * rows + skipped, rest.rows * sizeof *one);
+        for (size_t row = 0; row < rest.rows; row++)
+            SAME_BYTES(one + row, fast + i * rows + first + row * spacing, sizeof *one);
     }
     free_arrays();
 }

@@ -27,8 +27,12 @@ static void check_logits(const struct model *model, const struct ids *ids, const
     struct session *session = session_new(model, ids->count, 1, &error);
     const float *logit = session_sync(session, ids, &quiet, &error);
     const cJSON *logits = json_get(answer, "logits"), *expected;
+    double tolerance = json_number(answer, "tolerance", 1e-3);
+    /* Rounded inputs add their noise to the weights', and about as much. */
+    if (dtype_is_quantised(model->head.type) && kernels_choose()->round)
+        tolerance *= 1.4;
     cJSON_ArrayForEach (expected, logits)
-        assert_float_equal(*logit++, expected->valuedouble, json_number(answer, "tolerance", 1e-3));
+        assert_float_equal(*logit++, expected->valuedouble, tolerance);
     session_free(session);
 }
 

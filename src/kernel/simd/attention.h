@@ -12,26 +12,20 @@ SPECIALISED void sum_lines(enum dtype type, size_t queries, bool onto, float *ou
 {
     enum { AHEAD = 4096 };
     floats sums[QUERY_TILE][LINE_VECTORS];
-    UNROLLED
-    for (size_t q = 0; q < queries; q++) {
-        UNROLLED
-        for (size_t v = 0; v < LINE_VECTORS; v++)
+    EACH (q, queries) {
+        EACH (v, LINE_VECTORS)
             sums[q][v] = onto ? load(out + q * out_stride + v * LANES) : (floats){0};
     }
     for (size_t i = 0; i < count; i++, lines += dtype_bytes(type, PAGE)) {
         prefetch(lines, AHEAD, dtype_bytes(type, PAGE));
-        UNROLLED
-        for (size_t v = 0; v < LINE_VECTORS; v++) {
+        EACH (v, LINE_VECTORS) {
             floats line = load_as(type, lines, v * LANES);
-            UNROLLED
-            for (size_t q = 0; q < queries; q++)
+            EACH (q, queries)
                 sums[q][v] = fused(spread(factors[q * factor_stride + i]), line, sums[q][v]);
         }
     }
-    UNROLLED
-    for (size_t q = 0; q < queries; q++) {
-        UNROLLED
-        for (size_t v = 0; v < LINE_VECTORS; v++)
+    EACH (q, queries) {
+        EACH (v, LINE_VECTORS)
             store(out + q * out_stride + v * LANES, sums[q][v]);
     }
 }

@@ -14,8 +14,7 @@ SPECIALISED floats exponential(floats x)
     floats rest = fused(power, spread(-ln2_low), fused(power, spread(-ln2_high), x));
     static const float taylor[] = {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 1.f / 2, 1, 1};
     floats sum = spread(1.f / 5040);
-    UNROLLED
-    for (size_t i = 0; i < COUNT(taylor); i++)
+    EACH (i, COUNT(taylor))
         sum = fused(sum, rest, spread(taylor[i]));
     return sum * (floats)(((bits)shifted << 23) + (bits)spread(1));
 }

@@ -5,44 +5,40 @@
 
 #include <math.h>
 
-enum { FLOAT_ROWS = 4 };
+enum { FLOAT_ROWS = 4, MOST_FLOAT_ROWS = 8 };
 
-SPECIALISED quartet sum_each(const floats sums[FLOAT_ROWS])
-{
-    struct four across =
-        transpose((struct four){{(bits)sums[0], (bits)sums[1], (bits)sums[2], (bits)sums[3]}});
-    const bits *v = across.vectors;
-    return fold(((floats)v[0] + (floats)v[1]) + ((floats)v[2] + (floats)v[3]));
-}
-
-/* `rows` is FLOAT_ROWS or 1. Meanwhile, the weights `ahead` bytes on are fetched. */
+/* `rows` is 1 or a multiple of four, and they are `step` bytes apart. */
 SPECIALISED void float_tile(enum dtype type, size_t rows, size_t inputs, float *out, size_t stride,
-                            const char *weights, size_t columns, const float *in, size_t ahead)
+                            const char *weights, size_t columns, size_t step, const float *in)
 {
-    floats sums[FLOAT_INPUTS][FLOAT_ROWS];
-    UNROLLED
-    for (size_t i = 0; i < inputs; i++)
-        sums[i][0] = sums[i][1] = sums[i][2] = sums[i][3] = (floats){0};
+    floats sums[FLOAT_INPUTS][MOST_FLOAT_ROWS];
+    EACH (i, inputs)
+        EACH (r, MAX(rows, 4))
+            sums[i][r] = (floats){0};
     size_t whole = columns - columns % LANES;
     for (size_t k = 0; k < whole; k += LANES) {
-        prefetch(weights, ahead + dtype_bytes(type, k * rows), dtype_bytes(type, LANES * rows));
-        UNROLLED
-        for (size_t r = 0; r < rows; r++) {
-            floats weight = load_as(type, weights, r * columns + k);
-            UNROLLED
-            for (size_t i = 0; i < inputs; i++)
+        /* Neighbouring rows, read side by side, defeat the processor's own guess. */
+        if (inputs > 1)
+            prefetch(weights, rows * (step + dtype_bytes(type, k)),
+                     dtype_bytes(type, LANES * rows));
+        EACH (r, rows) {
+            floats weight = load_as(type, weights + r * step, k);
+            EACH (i, inputs)
                 sums[i][r] = fused(weight, load(in + i * columns + k), sums[i][r]);
         }
     }
-    UNROLLED
-    for (size_t i = 0; i < inputs; i++) {
-        quartet totals = sum_each(sums[i]);
-        memcpy(out + i * stride, &totals, rows * sizeof *out);
+    EACH (i, inputs) {
+        EACH (four, (rows + 3) / 4) {
+            const floats *s = &sums[i][4 * four];
+            quartet totals = fold((floats)sum_runs(
+                FLOAT_LANES, (struct four){{(bits)s[0], (bits)s[1], (bits)s[2], (bits)s[3]}}));
+            memcpy(out + i * stride + 4 * four, &totals, MIN(rows, 4) * sizeof *out);
+        }
     }
     for (size_t k = whole; k < columns; k++)
         for (size_t r = 0; r < rows; r++)
             for (size_t i = 0; i < inputs; i++)
-                out[i * stride + r] = fmaf(dtype_read(type, weights, r * columns + k),
+                out[i * stride + r] = fmaf(dtype_read(type, weights + r * step, k),
                                            in[i * columns + k], out[i * stride + r]);
 }
 
@@ -50,15 +46,14 @@ SPECIALISED void float_tile(enum dtype type, size_t rows, size_t inputs, float *
 SPECIALISED void float_rows(enum dtype type, size_t inputs, float *out, size_t stride,
                             const struct matrix *weights, const float *in)
 {
-    enum { LEAST_AHEAD = 4096 };
-    size_t columns = weights->columns, bytes = dtype_bytes(type, columns), row = 0;
-    size_t ahead = MAX(FLOAT_ROWS * bytes, LEAST_AHEAD);
+    const size_t rows = inputs == 1 ? MIN(LANES, MOST_FLOAT_ROWS) : FLOAT_ROWS;
+    size_t columns = weights->columns, row = 0;
+    size_t step = dtype_bytes(type, columns) * (1 + weights->skipped);
     const char *data = weights->data;
-    for (; row + FLOAT_ROWS <= weights->rows; row += FLOAT_ROWS)
-        float_tile(type, FLOAT_ROWS, inputs, out + row, stride, data + row * bytes, columns, in,
-                   ahead);
+    for (; row + rows <= weights->rows; row += rows)
+        float_tile(type, rows, inputs, out + row, stride, data + row * step, columns, step, in);
     for (; row < weights->rows; row++)
-        float_tile(type, 1, inputs, out + row, stride, data + row * bytes, columns, in, ahead);
+        float_tile(type, 1, inputs, out + row, stride, data + row * step, columns, step, in);
 }
 
 SPECIALISED void multiply_floats(enum dtype type, float *out, size_t stride,

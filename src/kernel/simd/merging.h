@@ -13,13 +13,11 @@ SPECIALISED void blend_columns(size_t vectors, float *out, const struct matrix *
     floats sums[BLEND_VECTORS] = {0};
     const float *row = (const float *)values->data + column;
     for (size_t r = 0; r < values->rows; r++) {
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
+        EACH (v, vectors)
             sums[v] =
                 fused(spread(shares[r]), load(row + r * values->columns + v * LANES), sums[v]);
     }
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++)
+    EACH (v, vectors)
         store(out + column + v * LANES, sums[v]);
 }
 

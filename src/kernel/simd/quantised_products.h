@@ -16,65 +16,61 @@ SPECIALISED bool is_k_type(enum dtype type)
     return dtype_layout(type)->weights == K_BLOCK;
 }
 
-/* The sums still lack the inputs' scale. */
+/* How many vectors add_bytes() can sum, within a part, before its shorts might overflow. */
+SPECIALISED size_t sum_length(enum dtype type)
+{
+    if (type == DTYPE_Q6_K)
+        return 4;
+    return !NARROW_SUMS ? 8 : type == DTYPE_Q8_0 ? 1 : type == DTYPE_Q5_K ? 4 : 8;
+}
+
+SPECIALISED ints add_sums(ints total, bits sums)
+{
+    return NARROW_SUMS ? add_shorts(total, sums, 0x00010001 + (bits){0}) : total + (ints)sums;
+}
+
+SPECIALISED ints add_scaled(ints total, bits sums, bits factor)
+{
+    return NARROW_SUMS ? add_shorts(total, sums, factor) : (ints)((bits)total + sums * factor);
+}
+
+SPECIALISED ints start_of(enum dtype type, const struct rounded_group *in)
+{
+    return type == DTYPE_Q8_0 && !SIGNED_WEIGHTS ? (ints)spread_four_bytes(&in->start) : (ints){0};
+}
+
+SPECIALISED floats add_group(floats sum, ints total, floats scale, const struct rounded_group *in)
+{
+    return fused(to_floats(total), scale * in->scale, sum);
+}
+
 SPECIALISED void group_tile(enum dtype type, size_t bands, size_t inputs, floats sums[][BANDS],
                             const struct unpacked_group *weights, const struct rounded_group *in)
 {
-    struct short_sums dots[GROUP_INPUTS][BANDS] = {0};
-    UNROLLED
-    for (size_t pair = 0; pair < QUANT_GROUP / 2; pair++) {
-        UNROLLED
-        for (size_t i = 0; i < inputs; i++) {
-            bits x = spread_four_bytes(in[i].integers + 2 * pair);
-            UNROLLED
-            for (size_t b = 0; b < bands; b++)
-                add_shorts(&dots[i][b], weights[b].pairs[pair], x);
-        }
-    }
-    UNROLLED
-    for (size_t i = 0; i < inputs; i++) {
-        UNROLLED
-        for (size_t b = 0; b < bands; b++) {
-            floats sum =
-                fused(to_floats(total_of_shorts(&dots[i][b])), weights[b].scale, sums[i][b]);
-            sums[i][b] =
-                type == DTYPE_Q8_0 ? sum : fused(weights[b].minimum, spread(in[i].sum), sum);
-        }
-    }
-}
-
-/* How many vectors of integers add_bytes() can sum before they must be scaled. */
-SPECIALISED size_t run_length(enum dtype type)
-{
-    if (type == DTYPE_Q6_K)
-        return NARROW_BYTE_SUMS ? 2 : 4;
-    return type == DTYPE_Q5_K && NARROW_BYTE_SUMS ? 4 : 8;
-}
-
-/* Adds one part of a K block to the totals. `weights` is [vector][band]. */
-SPECIALISED void add_part(enum dtype type, size_t bands, size_t inputs, ints totals[][BANDS],
-                          const bits *weights, const struct block_factors *factors, size_t part,
-                          const struct rounded_block *in)
-{
-    const size_t vectors = K_BLOCK / 4 / parts_of(type);
-    UNROLLED
-    for (size_t first = 0; first < vectors; first += run_length(type)) {
-        bits runs[BLOCK_INPUTS][BANDS] = {0};
-        UNROLLED
-        for (size_t v = first; v < first + run_length(type); v++) {
-            UNROLLED
-            for (size_t i = 0; i < inputs; i++) {
-                bits x = spread_four_bytes(in[i].integers + 4 * (part * vectors + v));
-                UNROLLED
-                for (size_t b = 0; b < bands; b++)
-                    runs[i][b] = add_bytes(runs[i][b], weights[v * bands + b], x);
+    ints totals[GROUP_INPUTS][BANDS];
+    bits partial[GROUP_INPUTS][BANDS];
+    EACH (i, inputs)
+        EACH (b, bands)
+            totals[i][b] = start_of(type, &in[i]);
+    EACH (v, QUANT_GROUP / 4) {
+        bits w[BANDS];
+        EACH (b, bands)
+            w[b] = HELD(weights[b].integers[v]);
+        EACH (i, inputs) {
+            bits x = spread_four_bytes(in[i].integers + 4 * v);
+            EACH (b, bands) {
+                partial[i][b] =
+                    add_bytes(v % sum_length(type) ? partial[i][b] : (bits){0}, w[b], x);
+                if ((v + 1) % sum_length(type) == 0)
+                    totals[i][b] = add_sums(totals[i][b], partial[i][b]);
             }
         }
-        UNROLLED
-        for (size_t i = 0; i < inputs; i++) {
-            UNROLLED
-            for (size_t b = 0; b < bands; b++)
-                totals[i][b] = add_scaled(totals[i][b], runs[i][b], factors[b].factors[part]);
+    }
+    EACH (i, inputs) {
+        EACH (b, bands) {
+            sums[i][b] = add_group(sums[i][b], totals[i][b], weights[b].scale, &in[i]);
+            if (type != DTYPE_Q8_0)
+                sums[i][b] = fused(weights[b].minimum, spread(in[i].sum), sums[i][b]);
         }
     }
 }
@@ -82,35 +78,52 @@ SPECIALISED void add_part(enum dtype type, size_t bands, size_t inputs, ints tot
 SPECIALISED floats add_block(enum dtype type, floats sum, ints total,
                              const struct block_factors *factors, const struct rounded_block *in)
 {
-    const int16_t *part_sums = type == DTYPE_Q6_K ? in->half_group_sums : in->group_sums;
-    struct short_sums offsets = {0};
-    UNROLLED
-    for (size_t pair = 0; pair < parts_of(type) / 2; pair++)
-        add_shorts(&offsets, factors->offset_pairs[pair], spread_four_bytes(part_sums + 2 * pair));
-    floats block = fused(to_floats(total), factors->scale,
-                         to_floats(total_of_shorts(&offsets)) * factors->minimum);
+    floats block = to_floats(total) * factors->scale;
+    if (type != DTYPE_Q6_K) {
+        ints offsets = {0};
+        EACH (pair, K_GROUPS / 2)
+            offsets = add_shorts(offsets, factors->offset_pairs[pair],
+                                 spread_four_bytes(in->sums + 2 * pair));
+        block = fused(to_floats(offsets), factors->minimum, block);
+    }
     return fused(block, spread(in->scale), sum);
 }
 
 struct unpacked_blocks {
-    bits integers[K_BLOCK / 4][BANDS];
+    bits integers[K_BLOCK / 4][BANDS], part_factors[2 * K_GROUPS][BANDS];
     struct block_factors factors[BANDS];
 };
 
 SPECIALISED void block_tile(enum dtype type, size_t inputs, floats sums[][BANDS],
                             const struct unpacked_blocks *weights, const struct rounded_block *in)
 {
-    ints totals[BLOCK_INPUTS][BANDS] = {0};
-    for (size_t part = 0; part < parts_of(type); part++)
-        add_part(type, BANDS, inputs, totals,
-                 (const bits *)weights->integers + part * (K_BLOCK / 4 / parts_of(type)) * BANDS,
-                 weights->factors, part, in);
-    UNROLLED
-    for (size_t i = 0; i < inputs; i++) {
-        UNROLLED
-        for (size_t b = 0; b < BANDS; b++)
-            sums[i][b] = add_block(type, sums[i][b], totals[i][b], &weights->factors[b], &in[i]);
+    ints totals[BLOCK_INPUTS][BANDS];
+    EACH (i, inputs)
+        EACH (b, BANDS)
+            totals[i][b] = (ints){0};
+    for (size_t step = 0; step < K_BLOCK / 4 / sum_length(type); step++) {
+        size_t first = step * sum_length(type), part = first / (K_BLOCK / 4 / parts_of(type));
+        bits partial[BLOCK_INPUTS][BANDS];
+        EACH (v, sum_length(type)) {
+            bits w[BANDS];
+            EACH (b, BANDS)
+                w[b] = HELD(weights->integers[first + v][b]);
+            EACH (i, inputs) {
+                bits x = spread_four_bytes(in[i].integers + 4 * (first + v));
+                bits start =
+                    type == DTYPE_Q6_K ? spread_four_bytes(&in[i].starts[step]) : (bits){0};
+                EACH (b, BANDS)
+                    partial[i][b] = add_bytes(v ? partial[i][b] : start, w[b], x);
+            }
+        }
+        EACH (b, BANDS)
+            EACH (i, inputs)
+                totals[i][b] =
+                    add_scaled(totals[i][b], partial[i][b], weights->part_factors[part][b]);
     }
+    EACH (i, inputs)
+        EACH (b, BANDS)
+            sums[i][b] = add_block(type, sums[i][b], totals[i][b], &weights->factors[b], &in[i]);
 }
 
 SPECIALISED struct band band_after(struct band band, size_t bands)
@@ -126,56 +139,62 @@ SPECIALISED void groups_by_many(enum dtype type, floats sums[][BANDS], struct ba
         unpack_group(type, &weights[b], band_after(first, b));
     size_t i = 0;
     for (; i + GROUP_INPUTS <= count; i += GROUP_INPUTS)
-        group_tile(type, BANDS, GROUP_INPUTS, sums + i, weights, in + i);
+        group_tile(type, BANDS, GROUP_INPUTS, sums + i, afresh(weights), in + i);
     for (; i < count; i++)
-        group_tile(type, BANDS, 1, sums + i, weights, in + i);
+        group_tile(type, BANDS, 1, sums + i, afresh(weights), in + i);
 }
 
 SPECIALISED void blocks_by_many(enum dtype type, floats sums[][BANDS], struct band first,
-                                const struct rounded_block *in, size_t count)
+                                const struct rounded_block *in, size_t count, const void *base,
+                                size_t ahead)
 {
+    const size_t share = LANES * dtype_layout(type)->bytes / K_GROUPS;
     struct unpacked_blocks weights;
     for (size_t b = 0; b < BANDS; b++) {
         unpack_factors(type, &weights.factors[b], band_after(first, b));
-        UNROLLED
-        for (size_t half = 0; half < 2 * (size_t)K_GROUPS; half++) {
-            struct four integers = unpack_half_group(type, band_after(first, b), half);
-            UNROLLED
-            for (size_t v = 0; v < 4; v++)
+        EACH (part, parts_of(type))
+            weights.part_factors[part][b] = factor_of(&weights.factors[b], part);
+        EACH (n, 2 * (size_t)K_GROUPS) {
+            if (n % 2)
+                prefetch(base, ahead + (b * K_GROUPS + n / 2) * share, share);
+            size_t half = nth_half_group(type, n);
+            struct four integers = unpack_half_group(type, band_after(first, b), half, true);
+            EACH (v, 4)
                 weights.integers[4 * half + v][b] = integers.vectors[v];
         }
     }
     size_t i = 0;
     for (; i + BLOCK_INPUTS <= count; i += BLOCK_INPUTS)
-        block_tile(type, BLOCK_INPUTS, sums + i, &weights, in + i);
+        block_tile(type, BLOCK_INPUTS, sums + i, afresh(&weights), in + i);
     for (; i < count; i++)
-        block_tile(type, 1, sums + i, &weights, in + i);
+        block_tile(type, 1, sums + i, afresh(&weights), in + i);
 }
 
 /* Up to TILE_ROWS rows, by any number of inputs. */
 SPECIALISED void rows_by_many(enum dtype type, float *out, size_t stride, struct band first,
-                              size_t rows, const struct inputs *in)
+                              size_t rows, size_t blocks, const struct inputs *in)
 {
     const size_t bytes = dtype_layout(type)->bytes, count = in->count;
     floats sums[MOST_INPUTS][BANDS];
     uint8_t padded[TILE_ROWS * MOST_BLOCK_BYTES];
     memset(sums, 0, count * sizeof *sums);
-    for (size_t block = 0; block < first.stride / bytes; block++) {
-        prefetch(first.block, TILE_ROWS * (first.stride + block * bytes), TILE_ROWS * bytes);
+    for (size_t block = 0; block < blocks; block++) {
         struct band band = {first.block + block * bytes, first.stride};
         if (rows < TILE_ROWS) {
             for (size_t row = 0; row < TILE_ROWS; row++)
                 memcpy(padded + row * bytes, band.block + MIN(row, rows - 1) * band.stride, bytes);
             band = (struct band){padded, bytes};
         }
-        if (is_k_type(type))
-            blocks_by_many(type, sums, band, in->blocks + block * count, count);
-        else
+        /* Meanwhile, as many bytes of the next rows are fetched. */
+        size_t ahead = TILE_ROWS * (first.stride + block * bytes);
+        if (is_k_type(type)) {
+            blocks_by_many(type, sums, band, in->blocks + block * count, count, first.block, ahead);
+        } else {
+            prefetch(first.block, ahead, TILE_ROWS * bytes);
             groups_by_many(type, sums, band, in->groups + block * count, count);
+        }
     }
     for (size_t i = 0; i < count; i++) {
-        for (size_t b = 0; !is_k_type(type) && b < BANDS; b++)
-            sums[i][b] *= in->groups[i].scale;
         if (rows == TILE_ROWS)
             memcpy(out + i * stride, sums[i], sizeof *sums);
         else
@@ -183,61 +202,81 @@ SPECIALISED void rows_by_many(enum dtype type, float *out, size_t stride, struct
     }
 }
 
-SPECIALISED floats block_by_one(enum dtype type, floats sum, struct band band,
-                                const struct rounded_block *in, const uint8_t *next)
+/* With one input, it is cheaper to multiply the bytes as they lie, and transpose the sums. */
+SPECIALISED floats q8_0_by_one(floats sum, struct band band, const struct rounded_group *in)
 {
-    const size_t parts = parts_of(type), halves = 2 * (size_t)K_GROUPS / parts;
-    const size_t share = LANES * dtype_layout(type)->bytes / parts;
-    struct block_factors factors;
-    unpack_factors(type, &factors, band);
-    ints totals[1][BANDS] = {0};
-    UNROLLED
-    for (size_t step = 0; step < parts; step++) {
-        prefetch(next, step * share, share);
-        /* In Q6_K, every other half group comes from the same bytes. */
-        size_t part = type == DTYPE_Q6_K ? (step & 8) | (step & 3) << 1 | (step & 4) >> 2 : step;
-        bits integers[QUANT_GROUP / 4];
-        UNROLLED
-        for (size_t half = 0; half < halves; half++) {
-            struct four four = unpack_half_group(type, band, part * halves + half);
-            UNROLLED
-            for (size_t v = 0; v < 4; v++)
-                integers[4 * half + v] = four.vectors[v];
-        }
-        add_part(type, 1, 1, totals, integers, &factors, part, in);
+    const size_t low = dtype_layout(DTYPE_Q8_0)->low;
+    struct four totals = {0};
+    EACH (half, 2) {
+        struct four rows = runs_at(band, low + 16 * half);
+        bits x = spread_run(in->integers + 16 * half);
+        EACH (i, 4)
+            totals.vectors[i] = (bits)add_sums(
+                (ints)totals.vectors[i], add_bytes((bits){0}, with_offset(rows.vectors[i]), x));
     }
-    return add_block(type, sum, totals[0][0], &factors, in);
+    return add_group(sum, (ints)sum_runs(INT_LANES, totals) + start_of(DTYPE_Q8_0, in),
+                     gather_f16(band.block, band.stride), in);
 }
 
-/* The CPU cannot guess at LANES short rows read side by side, so the next band is asked for. */
-SPECIALISED floats band_by_one(enum dtype type, struct band first, const struct inputs *in)
+SPECIALISED floats block_by_one(enum dtype type, floats sum, struct band band,
+                                const struct rounded_block *in)
+{
+    const enum lane_type lanes = NARROW_SUMS ? SHORT_LANES : INT_LANES;
+    const size_t halves = sum_length(type) / 4;
+    struct block_factors factors;
+    unpack_factors(type, &factors, band);
+    ints total = {0};
+    EACH (step, 2 * (size_t)K_GROUPS / halves) {
+        size_t first = nth_half_group(type, step * halves);
+        struct four partial = {0};
+        EACH (half, halves) {
+            struct four rows = unpack_half_group(type, band, first + half, false);
+            bits x = spread_run(in->integers + 16 * (first + half));
+            EACH (i, 4)
+                partial.vectors[i] = add_bytes(partial.vectors[i], rows.vectors[i], x);
+        }
+        bits sums = sum_runs(lanes, partial);
+        if (type == DTYPE_Q6_K)
+            sums = add_two(lanes, (struct two){sums, spread_four_bytes(&in->starts[first])});
+        total =
+            add_scaled(total, sums, factor_of(&factors, type == DTYPE_Q6_K ? first : first / 2));
+    }
+    return add_block(type, sum, total, &factors, in);
+}
+
+SPECIALISED floats band_by_one(enum dtype type, struct band band, size_t blocks,
+                               const struct inputs *in)
 {
     const size_t bytes = dtype_layout(type)->bytes;
-    const uint8_t *next = band_after(first, 1).block;
     floats sums[1][BANDS] = {0};
-    for (size_t block = 0; block < first.stride / bytes; block++) {
-        struct band band = {first.block + block * bytes, first.stride};
+    for (size_t block = 0; block < blocks; block++, band.block += bytes) {
+        /* A Q6_K block is not read in order, and so the processor does not see a stream. */
+        if (type == DTYPE_Q6_K)
+            EACH (line, 3)
+                EACH (row, LANES)
+                    prefetch(band.block + row * band.stride, 2 * bytes + line * bytes / 3, 1);
         if (is_k_type(type)) {
-            sums[0][0] = block_by_one(type, sums[0][0], band, &in->blocks[block],
-                                      next + block * LANES * bytes);
+            sums[0][0] = block_by_one(type, sums[0][0], band, &in->blocks[block]);
+        } else if (type == DTYPE_Q8_0) {
+            sums[0][0] = q8_0_by_one(sums[0][0], band, &in->groups[block]);
         } else {
             struct unpacked_group weights;
-            prefetch(next, block * LANES * bytes, LANES * bytes);
             unpack_group(type, &weights, band);
             group_tile(type, 1, 1, sums, &weights, &in->groups[block]);
         }
     }
-    return is_k_type(type) ? sums[0][0] : sums[0][0] * in->groups->scale;
+    return sums[0][0];
 }
 
 SPECIALISED void multiply_quantised(enum dtype type, float *out, size_t stride,
                                     const struct matrix *weights, const struct inputs *in)
 {
     const uint8_t *data = weights->data;
-    size_t bytes = dtype_bytes(type, weights->columns), row = 0;
+    size_t blocks = weights->columns / dtype_layout(type)->weights, row = 0;
+    size_t step = blocks * dtype_layout(type)->bytes * (1 + weights->skipped);
     for (; in->count == 1 && row + LANES <= weights->rows; row += LANES)
-        store(out + row, band_by_one(type, (struct band){data + row * bytes, bytes}, in));
+        store(out + row, band_by_one(type, (struct band){data + row * step, step}, blocks, in));
     for (; row < weights->rows; row += TILE_ROWS)
-        rows_by_many(type, out + row, stride, (struct band){data + row * bytes, bytes},
-                     MIN(TILE_ROWS, weights->rows - row), in);
+        rows_by_many(type, out + row, stride, (struct band){data + row * step, step},
+                     MIN(TILE_ROWS, weights->rows - row), blocks, in);
 }

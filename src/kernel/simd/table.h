@@ -34,6 +34,6 @@ static void multiply(float *out, size_t stride, const struct matrix *weights,
 
 #define KERNELS(name)                                                                              \
     {                                                                                              \
-        name, round_inputs, multiply, attend, normalise, swiglu, add, narrow, quantise, blend,     \
-            add_as_halves                                                                          \
+        name, LANES, round_inputs, multiply, attend, normalise, swiglu, add, narrow, quantise,     \
+            blend, add_as_halves                                                                   \
     }

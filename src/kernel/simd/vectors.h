@@ -9,17 +9,40 @@
 
 /* Forced inlining turns the type and tile size into constants, and the sums into registers. */
 #define SPECIALISED static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
+/* A loop that is unrolled whole, so that arrays which it indexes can be registers. */
+#define EACH(i, count)                                                                             \
+    _Pragma("GCC unroll 16") for (size_t i = 0, i##_end = (count); i < i##_end; i++)
 #define VECTOR __attribute__((vector_size(4 * LANES)))
 
 typedef float floats VECTOR;
 typedef int32_t ints VECTOR;
 typedef uint32_t bits VECTOR;
 typedef int16_t shorts VECTOR;
+typedef uint16_t short_bits VECTOR;
+typedef uint64_t long_bits VECTOR;
+
+struct two {
+    bits low, high;
+};
 
 struct four {
     bits vectors[4];
 };
+
+/*
+ * The same vector, but the compiler must now have it in a register. Left alone, GCC reads an
+ * operand from memory for each use, and regroups long sums until they spill.
+ */
+#ifdef REGISTER_CLASS
+#define HELD(vector)                                                                               \
+    ({                                                                                             \
+        __auto_type held = (vector);                                                               \
+        __asm__("" : "+" REGISTER_CLASS(held));                                                    \
+        held;                                                                                      \
+    })
+#else
+#define HELD(vector) (vector)
+#endif
 
 /* a * b + c, rounded once. */
 SPECIALISED floats fused(floats a, floats b, floats c);
@@ -32,30 +55,29 @@ SPECIALISED int32_t largest_lane(ints lanes);
 SPECIALISED floats load_f16(const void *halves);
 SPECIALISED floats load_bf16(const void *halves);
 SPECIALISED void store_f16(void *halves, floats values);
+/* An F16 for each lane, `stride` bytes apart. Each is followed by at least 14 bytes. */
+SPECIALISED floats gather_f16(const uint8_t *first, size_t stride);
 /* The F16 in the lower half of each lane. */
 SPECIALISED floats widen_f16(bits lanes);
-/* The lanes fit the narrower type. Each four shorts go in the order 0 2 1 3. */
-SPECIALISED void store_shorts(int16_t *out, ints lanes);
+/* The lanes fit in signed bytes. */
 SPECIALISED void store_bytes(void *out, ints lanes);
 
-/* 16 bytes from `first`, 16 from `stride` further on, and so on. */
-SPECIALISED bits load_strided(const uint8_t *first, size_t stride);
-/* Transposes the square of lanes that each 16 bytes of the four vectors make. */
-SPECIALISED struct four transpose(struct four in);
+/* A run is 16 bytes of a vector. These fill the runs from `stride` apart, and all alike. */
+SPECIALISED bits load_runs(const uint8_t *first, size_t stride);
+SPECIALISED bits spread_run(const void *bytes);
+/* Within each run, takes 32 or 64 bits from `a` and `b` in turn. */
+SPECIALISED struct two zip_32(bits a, bits b);
+SPECIALISED struct two zip_64(bits a, bits b);
 
-/* Each lane sums the products of its two shorts. The instruction set defines the struct. */
-struct short_sums;
-SPECIALISED void add_shorts(struct short_sums *sums, bits a, bits b);
-SPECIALISED ints total_of_shorts(const struct short_sums *sums);
-
+/* Adds to each lane the products of its two shorts. */
+SPECIALISED ints add_shorts(ints total, bits a, bits b);
 /*
- * Each lane sums the products of its four bytes; those of `weights` are below 64. If
- * NARROW_BYTE_SUMS, it keeps them as two shorts, and the caller must not let those overflow.
+ * Adds to each lane the products of its four bytes. The weights are unsigned unless SIGNED_WEIGHTS.
+ * If NARROW_SUMS, a lane of `sums` is two shorts, for its first and its last two bytes.
  */
 SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs);
-/* One signed byte of each lane, in the form that add_scaled() takes as `factor`. */
+/* One signed byte of each lane: in both its shorts if NARROW_SUMS, else in the whole. */
 SPECIALISED bits factor_from_byte(bits lanes, int byte);
-SPECIALISED ints add_scaled(ints total, bits byte_sums, bits factor);
 
 SPECIALISED floats spread(float value)
 {
@@ -108,9 +130,15 @@ SPECIALISED floats load_as(enum dtype type, const void *array, size_t index)
 /* It may look past the end of an array, so the address is not made by pointer arithmetic. */
 SPECIALISED void prefetch(const void *base, size_t offset, size_t bytes)
 {
-    UNROLLED
-    for (size_t line = 0; line < bytes; line += CACHE_LINE) /* NOLINTNEXTLINE(*-int-to-ptr) */
-        __builtin_prefetch((const void *)((uintptr_t)base + offset + line));
+    EACH (line, (bytes + CACHE_LINE - 1) / CACHE_LINE) /* NOLINTNEXTLINE(*-int-to-ptr) */
+        __builtin_prefetch((const void *)((uintptr_t)base + offset + line * CACHE_LINE));
+}
+
+/* The same address, but what is read through it cannot be hoisted out of a loop and spilled. */
+SPECIALISED const void *afresh(const void *address)
+{
+    __asm__ volatile("" : "+r"(address));
+    return address;
 }
 
 typedef float quartet __attribute__((vector_size(16)));
@@ -123,9 +151,8 @@ SPECIALISED quartet fold(floats lanes)
         quartet parts[LANES / 4];
     } vector = {lanes};
     quartet sum = vector.parts[0];
-    UNROLLED
-    for (size_t i = 1; i < LANES / 4; i++)
-        sum += vector.parts[i];
+    EACH (i, LANES / 4 - 1)
+        sum += vector.parts[i + 1];
     return sum;
 }
 
@@ -133,6 +160,30 @@ SPECIALISED float sum_lanes(floats lanes)
 {
     quartet four = fold(lanes);
     return (four[0] + four[1]) + (four[2] + four[3]);
+}
+
+/* Transposes the square of lanes that each run of the four vectors makes. */
+SPECIALISED struct four transpose(struct four in)
+{
+    struct two a = zip_32(in.vectors[0], in.vectors[1]), b = zip_32(in.vectors[2], in.vectors[3]);
+    struct two low = zip_64(a.low, b.low), high = zip_64(a.high, b.high);
+    return (struct four){{low.low, low.high, high.low, high.high}};
+}
+
+enum lane_type { FLOAT_LANES, INT_LANES, SHORT_LANES };
+
+SPECIALISED bits add_two(enum lane_type type, struct two two)
+{
+    return type == FLOAT_LANES ? (bits)((floats)two.low + (floats)two.high)
+           : type == INT_LANES ? two.low + two.high
+                               : (bits)((short_bits)two.low + (short_bits)two.high);
+}
+
+/* Lane `i` of each run becomes the sum of that run of vector `i`. */
+SPECIALISED bits sum_runs(enum lane_type type, struct four in)
+{
+    return add_two(type, zip_64(add_two(type, zip_32(in.vectors[0], in.vectors[1])),
+                                add_two(type, zip_32(in.vectors[2], in.vectors[3]))));
 }
 
 /* Adding this rounds a float to the nearest integer, and leaves that in the low bits. */
