@@ -35,8 +35,8 @@ static bool mend_escapes(char *text)
         return true;
     for (const char *in = out; *in;) {
         const char *piece = in;
-        size_t taken = in[0] == '\\' && in[1] ? 2 : 1;
-        if (taken == 2 && in[1] == 'u') {
+        size_t taken = in[0] != '\\' ? strcspn(in, "\\") : in[1] ? 2 : 1;
+        if (in[0] == '\\' && in[1] == 'u') {
             long value = escape_value(in);
             if (value < 0)
                 return false;

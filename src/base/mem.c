@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static void *checked(void *memory)
 {
@@ -51,6 +54,13 @@ void pages_free(void *pages, size_t size)
 {
     if (pages)
         munmap(pages, size);
+}
+
+void heap_trim(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 void *xrealloc(void *memory, size_t count, size_t size)

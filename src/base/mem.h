@@ -26,6 +26,9 @@ void *pages_new(size_t size);
 void pages_prefer_huge(void *pages, size_t size);
 void pages_free(void *pages, size_t size);
 
+/* Hands freed memory back to the system, after much of it was freed at once. */
+void heap_trim(void);
+
 /* Replaces an owned string with a copy of `text`, which may be NULL or part of the old one. */
 void set_string(char **owned, const char *text);
 

@@ -40,19 +40,41 @@ static size_t sequence_length(unsigned char lead)
 }
 
 /* The second byte's range rules out overlong forms, surrogates and values past U+10FFFF. */
-static bool continues(const struct utf8_stream *stream, unsigned char byte)
+static bool continues(const unsigned char *sequence, size_t count, unsigned char byte)
 {
-    unsigned char lead = stream->count == 1 ? stream->held[0] : 0;
+    unsigned char lead = count == 1 ? sequence[0] : 0;
     int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
     int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
     return byte >= low && byte <= high;
 }
 
+/* How many of the bytes are whole characters that need no change. */
+static size_t clean_prefix(const unsigned char *bytes, size_t length)
+{
+    size_t at = 0;
+    while (at < length && bytes[at]) {
+        size_t size = bytes[at] < 0x80 ? 1 : sequence_length(bytes[at]), count = 1;
+        while (count < size && at + count < length &&
+               continues(bytes + at, count, bytes[at + count]))
+            count++;
+        if (count != size)
+            break;
+        at += size;
+    }
+    return at;
+}
+
 void utf8_stream_feed(struct utf8_stream *stream, const char *bytes, size_t length, struct buf *out)
 {
     for (size_t i = 0; i < length; i++) {
+        size_t clean = stream->count ? 0 : clean_prefix((const void *)(bytes + i), length - i);
+        if (clean) {
+            buf_add(out, bytes + i, clean);
+            i += clean - 1;
+            continue;
+        }
         unsigned char byte = (unsigned char)bytes[i];
-        if (stream->count && !continues(stream, byte))
+        if (stream->count && !continues(stream->held, stream->count, byte))
             utf8_stream_end(stream, out);
         if (byte < 0x80) {
             utf8_put(out, byte);

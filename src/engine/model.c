@@ -25,8 +25,10 @@ static struct model *loader_end(struct loader *loader, bool keep)
     /* The vocabulary among the keys is large, and the tokenizer has its own copy. */
     cJSON_Delete(loader->model->tensors.metadata);
     loader->model->tensors.metadata = NULL;
-    if (keep)
+    if (keep) {
+        heap_trim();
         return loader->model;
+    }
     model_free(loader->model);
     return NULL;
 }

@@ -26,11 +26,11 @@ bool bpe_add_merge(struct bpe *bpe, struct slice left, struct slice right, int32
     if (pair[0] == MAP_MISSING || pair[1] == MAP_MISSING)
         return false;
     size_t skipped = MIN(strlen(bpe->prefix), right.length);
-    struct buf joined = {0};
-    buf_add(&joined, left.data, left.length);
-    buf_add(&joined, right.data + skipped, right.length - skipped);
-    int32_t merged = map_get(&bpe->ids, joined.data, joined.length);
-    buf_free(&joined);
+    struct buf *joined = &bpe->joined;
+    buf_truncate(joined, 0);
+    buf_add(joined, left.data, left.length);
+    buf_add(joined, right.data + skipped, right.length - skipped);
+    int32_t merged = map_get(&bpe->ids, joined->data, joined->length);
     if (merged == MAP_MISSING)
         return false;
     map_put(&bpe->pairs, pair, sizeof pair, (int32_t)bpe->merge_count);
@@ -43,6 +43,7 @@ void bpe_free(struct bpe *bpe)
     map_free(&bpe->ids);
     map_free(&bpe->pairs);
     free(bpe->merges);
+    buf_free(&bpe->joined);
     free(bpe->prefix);
     free(bpe->suffix);
 }

@@ -32,6 +32,7 @@ struct bpe {
     int32_t unknown;
     bool fuse_unknown, byte_fallback, ignore_merges;
     char *prefix, *suffix; /* of a token inside a word, and at its end */
+    struct buf joined;     /* room for bpe_add_merge() */
 };
 
 struct decoding {
