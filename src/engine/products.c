@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-enum { TASK_ROWS = BEST_ROWS, TASK_VECTORS = 8 };
+/* A task is short enough for the threads to end together, and long enough to be worth claiming. */
+enum { TASK_ROWS = BEST_ROWS, TASK_VECTORS = 8, STRIP_TASK_BYTES = 96 << 10 };
+enum { TASK_RESULTS = MOST_INPUTS * TASK_ROWS };
 
 struct multiplier multiplier_new(int threads, size_t widest)
 {
@@ -19,6 +21,11 @@ void multiplier_free(struct multiplier *multiplier)
     pool_free(multiplier->pool);
     free(multiplier->groups);
     free(multiplier->blocks);
+}
+
+static size_t divide_up(size_t count, size_t size)
+{
+    return (count + size - 1) / size;
 }
 
 struct vector_job {
@@ -39,39 +46,50 @@ static void run_vectors(void *context, int task, int thread)
 void for_each_vector(const struct multiplier *multiplier, size_t count, vector_task *each,
                      void *context)
 {
-    pool_run(multiplier->pool, (int)((count + TASK_VECTORS - 1) / TASK_VECTORS), run_vectors,
+    pool_run(multiplier->pool, (int)divide_up(count, TASK_VECTORS), run_vectors,
              &(struct vector_job){count, each, context});
 }
+
+struct plan {
+    size_t strip_rows, strip_tasks, tasks;
+};
 
 struct job {
     const struct kernels *kernels;
     struct inputs in;
     const struct product *products;
+    struct plan plans[MOST_PRODUCTS];
 };
 
-static size_t tasks_for(const struct product *product)
-{
-    return (product->weights->rows + TASK_ROWS - 1) / TASK_ROWS;
-}
-
 /*
- * The rows of a task: `bands` runs of `rows`, each run starting one row after the last.
- *
  * With one input, the wait is for memory, and a processor fetches far faster along several streams
  * than along one. So the matrix is cut into a strip for each row of a band, and bands move down
- * all the strips at once. Otherwise, and for the rows left over, there is one run of neighbours.
+ * all the strips at once. Otherwise, and for the rows left over, a task takes neighbouring rows.
  */
+static struct plan plan_for(const struct job *job, const struct matrix *weights, size_t threads)
+{
+    size_t band = job->kernels->band, strip_rows = job->in.count == 1 ? weights->rows / band : 0;
+    size_t most_bands =
+        CLAMP(STRIP_TASK_BYTES / (band * matrix_stride(weights)), 1, TASK_RESULTS / band);
+    size_t strip_tasks = MIN(strip_rows, divide_up(strip_rows, most_bands * threads) * threads);
+    return (struct plan){strip_rows, strip_tasks,
+                         strip_tasks + divide_up(weights->rows - strip_rows * band, TASK_ROWS)};
+}
+
+/* The rows of a task: `bands` sets of `rows`, each set starting one row after the last. */
 struct part {
     size_t first, bands, rows, spacing;
 };
 
-static struct part part_for(const struct job *job, size_t all_rows, size_t task)
+static struct part part_for(const struct plan *plan, size_t band, size_t all_rows, size_t task)
 {
-    size_t band = job->kernels->band, first = task * TASK_ROWS;
-    if (job->in.count > 1 || band == 1 || first + TASK_ROWS > all_rows)
-        return (struct part){first, 1, MIN(TASK_ROWS, all_rows - first), 1};
-    return (struct part){first / band, TASK_ROWS / band, band,
-                         (all_rows - all_rows % TASK_ROWS) / band};
+    if (task < plan->strip_tasks) {
+        size_t first = plan->strip_rows * task / plan->strip_tasks;
+        size_t end = plan->strip_rows * (task + 1) / plan->strip_tasks;
+        return (struct part){first, end - first, band, plan->strip_rows};
+    }
+    size_t first = plan->strip_rows * band + (task - plan->strip_tasks) * TASK_ROWS;
+    return (struct part){first, 1, MIN(TASK_ROWS, all_rows - first), 1};
 }
 
 /* `out` is [band][input][row]. */
@@ -85,6 +103,20 @@ static void multiply_part(const struct job *job, float *out, const struct matrix
             out + band * part->rows, part->rows,
             &(struct matrix){weights->type, part->rows, weights->columns, data, part->spacing - 1},
             &job->in);
+    }
+}
+
+/* Another thread last read these lines, and to wait for them after the product stalls the streams.
+ */
+static void claim_strips(const float *out, const struct part *part)
+{
+    for (size_t i = 0; i < part->rows; i++) {
+        const float *line = out + part->first + part->bands - 1 + i * part->spacing;
+#ifdef __x86_64__
+        __asm__("prefetchw %0" : : "m"(*line));
+#else
+        __builtin_prefetch(line, 1);
+#endif
     }
 }
 
@@ -120,18 +152,22 @@ static void product_task(void *context, int task, int thread)
 {
     (void)thread;
     const struct job *job = context;
-    const struct product *product = job->products;
-    size_t index = (size_t)task;
-    while (index >= tasks_for(product))
-        index -= tasks_for(product++);
-    struct part part = part_for(job, product->weights->rows, index);
-    _Alignas(CACHE_LINE) float tile[MOST_INPUTS * TASK_ROWS], gates[MOST_INPUTS * TASK_ROWS];
+    size_t index = (size_t)task, which = 0;
+    while (index >= job->plans[which].tasks)
+        index -= job->plans[which++].tasks;
+    const struct product *product = &job->products[which];
+    bool in_strips = index < job->plans[which].strip_tasks;
+    struct part part =
+        part_for(&job->plans[which], job->kernels->band, product->weights->rows, index);
+    _Alignas(CACHE_LINE) float tile[TASK_RESULTS], gates[TASK_RESULTS];
+    if (in_strips)
+        claim_strips(product->out, &part);
     multiply_part(job, tile, product->weights, &part);
     if (product->gate) {
         multiply_part(job, gates, product->gate, &part);
         job->kernels->swiglu(gates, tile, job->in.count * part.bands * part.rows);
     }
-    if (part.bands > 1)
+    if (in_strips)
         deliver_strips(product, &part, product->gate ? gates : tile);
     else
         deliver_run(job, product, &part, product->gate ? gates : tile);
@@ -161,7 +197,8 @@ void multiply(const struct multiplier *multiplier, const float *in, size_t vecto
     for (size_t i = 0; i < count; i++) {
         want_rounded(&job.in, multiplier, products[i].weights);
         want_rounded(&job.in, multiplier, products[i].gate);
-        tasks += tasks_for(&products[i]);
+        job.plans[i] = plan_for(&job, products[i].weights, (size_t)pool_threads(multiplier->pool));
+        tasks += job.plans[i].tasks;
     }
     if (job.kernels->round && (job.in.groups || job.in.blocks))
         for_each_vector(multiplier, vectors, round_vector, &job);

@@ -30,6 +30,8 @@ struct product {
     const struct matrix *gate; /* if not NULL, the result is multiplied by silu(gate . in) */
 };
 
+enum { MOST_PRODUCTS = 3 };
+
 /* Applies `count` products to the same vectors, up to MOST_INPUTS of them, as one job. */
 void multiply(const struct multiplier *multiplier, const float *in, size_t vectors,
               const struct product *products, size_t count);

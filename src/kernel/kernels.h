@@ -86,7 +86,7 @@ struct softmax {
 
 struct kernels {
     const char *name;
-    size_t band; /* rows that multiply() reads side by side; it divides BEST_ROWS */
+    size_t band; /* rows that multiply() reads side by side */
     /* Fills in one vector of the rounded forms that are not NULL. NULL if multiply() needs none. */
     void (*round)(const struct inputs *in, size_t vector, size_t columns);
     /* out[i * stride + row] = weights[row] . in[i] */
