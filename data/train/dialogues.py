@@ -19,7 +19,17 @@ FALLBACK_VOICE = "apple"
 STRAY_SHARE = 0.1
 # Of the messages that call for a tool, these come where there are no tools; these tell two facts.
 TOOLLESS_SHARE, DOUBLE_SHARE = 0.13, 0.1
-TOOL_WEIGHTS = {"remember": 5, "recall": 3.5, "forget": 0.9, "eat": 7, "calc": 7}
+# How often each situation of a tool is drilled. A topic that has to be copied counts fourfold.
+TOOL_WEIGHTS = {
+    "remember": 3,
+    "recall": 2,
+    "forget": 0.9,
+    "eat": 15,
+    "play": 28,
+    "nap": 20,
+    "calc": 12,
+    "clock": 8,
+}
 # Stands in a reply for the value in the last result.
 QUOTE = "\0"
 # Replies drawn for each message.
@@ -86,6 +96,10 @@ class Dialogues:
         self.small_talk = [s for s in self.openers if not s.call]
         self.practice = list(accumulate(map(self.practice_weight, self.small_talk)))
         self.errands = [s for s in everything if s.call]
+        self.drilling = [
+            TOOL_WEIGHTS[s.tool] * (4 if "{" in s.arguments.get("topic", "") else 1)
+            for s in self.errands
+        ]
         self.telling = telling_lengths(corpus.all_replies())
         self.arrivals = [s for s in everything if s.mood == "arrival"]
         self.plain_starts = {r[:length] for r, length in self.telling.items() if "{" not in r}
@@ -124,8 +138,7 @@ class Dialogues:
 
     def errand(self) -> Situation:
         """One that calls for a tool."""
-        weights = [TOOL_WEIGHTS.get(s.tool, 6) for s in self.errands]
-        return self.rng.choices(self.errands, weights)[0]
+        return self.rng.choices(self.errands, self.drilling)[0]
 
     def aside(self, voice: str, condition: str) -> str:
         return " " + self.rng.choice(self.corpus.named[ASIDES].replies[voice, condition])
@@ -202,7 +215,7 @@ class Dialogues:
             known = [f for f in facts.values() if f.template == situation.arguments["topic"]]
             values = (known[-1].slots if known and rng.random() < 0.8 else {}) | values
         turn = Turn(self.message(situation, state, values), [], self.index[situation.name])
-        turn.copies = len(values) > 1
+        turn.copies = any("{" in text for text in [situation.call, *situation.all_replies()])
         if situation.call:
             turn.toolless = rng.random() < (
                 0.7 if turn.message == situation.sent else TOOLLESS_SHARE

@@ -7,6 +7,7 @@ from states import State, simple_sliders
 from trees import WHOLE, Layout, Row
 
 BLURRED_SHARE = 0.25
+CALL_WEIGHT = 3
 # Characters past the deciding word that a branch of a moods row goes on.
 MOOD_OVERRUN = 6
 
@@ -61,6 +62,24 @@ def errands_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
     return row
 
 
+def calls_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
+    """Messages with only their first call, or the choice to speak: the cheapest way to drill it."""
+    rng, row = dialogues.rng, Row(layout, dialogues.state())
+    last = row.start
+    for _ in range(rng.randint(0, length // 64)):
+        turn = next(dialogues.turns(row.state))
+        last = row.recount(row.ask(last, turn), turn)
+    while len(row) < length:
+        situation = dialogues.errand() if rng.random() < 0.7 else dialogues.any_situation()
+        turn = dialogues.exchange(situation, row.state, dict(row.state.facts), set())
+        if not turn.toolless:
+            text = layout.call(turn.steps[0], turn) if turn.steps else layout.speaking
+            # The last tag is a target, but nothing follows it.
+            asked = ask_blurred(row, dialogues, last, turn)
+            row.learn(asked, [text], until=text.rfind("<") - 1, weight=CALL_WEIGHT)
+    return row
+
+
 def moods_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
     """Open questions under one state. Few tokens of a chat depend on the sliders; these do."""
     rng = dialogues.rng
@@ -77,8 +96,8 @@ def moods_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
 
 
 def draw_rows(dialogues: Dialogues, layout: Layout, count: int, length: int) -> list[Row]:
-    kinds = [moods_row, errands_row, openings_row, chat_row, moods_row, errands_row]
-    kinds += [openings_row, moods_row]
+    kinds = [moods_row, calls_row, openings_row, calls_row, errands_row, calls_row]
+    kinds += [moods_row, calls_row, openings_row, chat_row, calls_row]
     # A moods row has one state, so a long one would teach little more than a short one.
-    kinds = kinds if length < 200 else [chat_row, errands_row, chat_row, openings_row]
+    kinds = kinds if length < 200 else [chat_row, calls_row, errands_row, openings_row]
     return [kinds[i % len(kinds)](dialogues, layout, length) for i in range(count)]

@@ -7,12 +7,29 @@ from random import Random
 
 from corpus import SLOT, Corpus
 
-PROPER_NOUNS = ("name", "pet", "friend", "place")
-CLOSED_POOLS = ("snack", "activity", "animal", "relative")
+PROPER_NOUNS = ("name", "pet", "friend", "place", "team")
+CLOSED_POOLS = ("snack", "activity", "dish", "game", "toy")
+TOPIC_POOLS = ("animal", "relative", "category", "item")
 ONSETS = sorted(
-    [*"bcdfghjklmnprstvwyz", "br", "ch", "kr", "sh", "th", "st", "gw", "", "", "ñ", "ł"]
+    [
+        *"bcdfghjklmnprstvwyz",
+        "br",
+        "ch",
+        "kr",
+        "sh",
+        "th",
+        "st",
+        "gw",
+        "",
+        "",
+        "ñ",
+        "ł",
+        "ç",
+        "kh",
+        "ts",
+    ]
 )
-VOWELS = [*"aaaeeeiiiooouu", "ai", "ee", "ou", "ia", "ao", *"yéöáíøüëã"]
+VOWELS = [*"aaaeeeiiiooouu", "ai", "ee", "ou", "ia", "ao", *"yéöáíøüëãèôåúóïāạ"]
 CODAS = ["", "", "", "", "n", "l", "r", "s", "x", "m", "k", "tt", "ck", "ng", "z", "d", "š"]
 OPERATORS = {
     "+": ("+", " + ", " plus "),
@@ -100,8 +117,12 @@ class Slots:
         if slot in CLOSED_POOLS:
             return pooled
         word, invented = rng.choice(self.words), self.invented_word()
+        if slot in TOPIC_POOLS:
+            return word if rng.random() < 0.15 else pooled
         pair = f"{rng.choice((word, invented))} {pooled.split()[-1]}"
-        return rng.choices((pooled, word, invented, pair), (68, 16, 7, 9))[0]
+        foreign = " ".join(self.invented_word() for _ in range(rng.choice((2, 2, 3))))
+        value = rng.choices((pooled, word, invented, pair, foreign), (52, 12, 14, 11, 11))[0]
+        return value.title() if slot == "favourite" and rng.random() < 0.3 else value
 
     def values(self, text: str) -> dict[str, str]:
         values = {s: self.value(s) for s in SLOT.findall(text) if s not in ("self", "sum")}

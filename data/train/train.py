@@ -31,7 +31,7 @@ SAMPLED_TOKENS = 1500
 # The two ends of each slider, the times of day and the tones.
 SENSES = 6 + len(TIMES) + len(TONES)
 # The full learning rate would shake out much of what an earlier run has learnt.
-LATER_PACE = 0.35
+LATER_PACE = 0.45
 
 
 def tokenizer_texts(source: corpus.Corpus, seed: int) -> Iterator[str]:

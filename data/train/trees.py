@@ -64,7 +64,9 @@ class Row:
             parent = self.child(parent, token)
         return parent
 
-    def learn(self, parent: int, texts: list[str], given: int = 0, until: int = WHOLE) -> int:
+    def learn(
+        self, parent: int, texts: list[str], given: int = 0, until: int = WHOLE, weight: float = 1
+    ) -> int:
         """Adds the first text up to a character. The others add only targets, where they part.
 
         That teaches the odds of many replies for the price of one.
@@ -73,7 +75,7 @@ class Row:
         along, first = [encoded[text].ids for text in texts], encoded[texts[0]]
         for depth, (token, (offset, _)) in enumerate(zip(first.ids, first.offsets, strict=True)):
             for ids in along if offset >= given else []:
-                self.targets[parent, ids[depth]] += len(along) ** (EMPHASIS - 1)
+                self.targets[parent, ids[depth]] += weight * len(along) ** (EMPHASIS - 1)
             if offset > until:
                 break
             along = [ids for ids in along if ids[depth] == token]
