@@ -30,23 +30,33 @@ static const char *const usual_topics[] = {"",
                                            FAVOURITE "colour",
                                            FAVOURITE "team"};
 
-static bool could_be_topic(const char *span)
+static size_t count_words(const char *span, size_t *commonplace)
 {
     struct strings words = {0};
     plain_words(span, &words);
-    bool could = words.count <= TOPIC_WORDS && !strpbrk(span, ",.:;!?()") &&
-                 utf8_length(span) + strlen(FAVOURITE) <= TOPIC_LIMIT;
-    for (size_t i = 0; i < words.count; i++)
-        could &= !is_commonplace(words.items[i]);
+    size_t count = words.count;
+    *commonplace = 0;
+    for (size_t i = 0; i < count; i++)
+        *commonplace += is_commonplace(words.items[i]);
     strings_free(&words);
-    return could;
+    return count;
+}
+
+static bool could_be_topic(const char *span)
+{
+    size_t commonplace;
+    return count_words(span, &commonplace) <= TOPIC_WORDS && !commonplace &&
+           !strpbrk(span, ",.:;!?()") && utf8_length(span) + strlen(FAVOURITE) <= TOPIC_LIMIT;
 }
 
 /* With a capital, "Will" or "An" may be a name, so only lower case counts against it. */
 static bool could_be_value(const char *span)
 {
     const char *gap = strrchr(span, ' '), *last = gap ? gap + 1 : span;
-    return !strpbrk(span, ";!?") && !word_is_in(last, "is are was my the a and called named name");
+    size_t commonplace;
+    bool empty = count_words(span, &commonplace) == commonplace;
+    return !strpbrk(span, ";!?") && !is_commonplace(last) &&
+           !(empty && (*last == 'I' || (gap && gap != span)));
 }
 
 static void add_sum(const char *message, struct strings *values)

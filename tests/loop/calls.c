@@ -90,7 +90,7 @@ TEST(a_trained_model_picks_its_arguments_from_the_message)
     assert_contains(topics, "|favourite pig|");
     assert_contains(topics, "|home|");
     assert_null(strstr(topics, "called"));
-    assert_string_equal(trained(ARGUMENT_VALUE, "is Will"), "|is Will|Will| Will|");
+    assert_string_equal(trained(ARGUMENT_VALUE, "I like Will"), "|Will| Will|");
     assert_string_equal(trained(ARGUMENT_SUM, "what is 2 + 3 x 4?"), "|2 + 3 x 4| 2 + 3 x 4|");
     assert_contains(trained(ARGUMENT_SUM, "what is 1/0?"), "| 1/0|");
 }
