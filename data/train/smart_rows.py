@@ -11,9 +11,11 @@ from talks import Exchange, Talk
 from trees import Row
 
 # Of the conversations in a row of the five voices.
-SHARES = {"talk": 28, "small talk": 26, "mood": 17, "errand": 24, "chat": 5}
+SHARES = {"talk": 25, "small talk": 44, "mood": 12, "errand": 17, "chat": 2}
+# Steps are few, so most small talk is of the commonest kinds: those with this many wordings.
+COMMON_WORDINGS, COMMON_SHARE = 100, 0.7
 # Of the rows, those in another persona.
-GUEST_SHARE = 0.17
+GUEST_SHARE = 0.15
 
 
 class SmartRows:
@@ -22,6 +24,7 @@ class SmartRows:
         self.talks: dict[str, list[Talk]] = defaultdict(list)
         for talk in talks:
             self.talks[talk.persona].append(talk)
+        self.common = [s for s in dialogues.small_talk if len(s.wordings) >= COMMON_WORDINGS]
         self.uses: Counter[int] = Counter()
         self.guests = [persona for persona in self.talks if persona not in VOICES]
 
@@ -92,8 +95,9 @@ class SmartRows:
                 case "talk":
                     ends.append(self.add_talk(row, self.next_talk(voice), node))
                 case "small talk":
-                    state = self.mood(row.state, 0.15)
-                    self.add_situation(row, dialogues.any_situation(), state, node)
+                    common = rng.random() < COMMON_SHARE
+                    situation = rng.choice(self.common) if common else dialogues.any_situation()
+                    self.add_situation(row, situation, self.mood(row.state, 0.1), node)
                 case "mood":
                     state = self.mood(row.state, 0.75)
                     self.add_situation(row, dialogues.moody_situation(), state, node)
