@@ -33,15 +33,24 @@ DEPS_CFLAGS=`echo "$DEPS_CFLAGS" | sed 's/-I/-isystem /g; s/-D_XOPEN_SOURCE=[[0-
 PKG_CHECK_MODULES([TEST_DEPS], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_MSG_CHECKING([whether the compiler can build AVX2 kernels])
-saved_CFLAGS=$CFLAGS
-CFLAGS="$CFLAGS -mavx2 -mfma -mf16c"
-AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <immintrin.h>]], [[(void)_mm256_setzero_ps();]])],
-    [have_avx2=yes], [have_avx2=no])
-CFLAGS=$saved_CFLAGS
-AC_MSG_RESULT([$have_avx2])
-AS_IF([test "$have_avx2" = yes], [AC_DEFINE([HAVE_AVX2], [1], [Whether AVX2 kernels are built.])])
-AM_CONDITIONAL([HAVE_AVX2], [test "$have_avx2" = yes])
+dnl CHECK_KERNELS(NAME, FLAGS, HEADER, EXPRESSION) sets NAME_FLAGS, and HAVE_NAME if they work.
+AC_DEFUN([CHECK_KERNELS], [
+    AC_MSG_CHECKING([whether the compiler can build $1 kernels])
+    saved_CFLAGS=$CFLAGS
+    CFLAGS="$CFLAGS $2"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <$3>]], [[volatile int x = $4; return x;]])],
+        [have_$1=yes], [have_$1=no])
+    CFLAGS=$saved_CFLAGS
+    AC_MSG_RESULT([$have_$1])
+    AC_SUBST([$1_FLAGS], ["$2"])
+    AS_IF([test "$have_$1" = yes], [AC_DEFINE([HAVE_$1], [1], [Whether $1 kernels are built.])])
+    AM_CONDITIONAL([HAVE_$1], [test "$have_$1" = yes])])
+CHECK_KERNELS([AVX2], [-mavx2 -mfma -mf16c], [immintrin.h], [_mm256_movemask_ps((__m256){0})])
+CHECK_KERNELS([AVX512], [-mavx2 -mfma -mf16c -mavx512f -mavx512bw], [immintrin.h],
+    [_mm512_reduce_max_epi32((__m512i){0}) + __builtin_cpu_supports("avx512vnni")])
+CHECK_KERNELS([NEON], [], [arm_neon.h], [vmaxvq_s32((int32x4_t){0})])
+CHECK_KERNELS([NEON_DOT], [-march=armv8.2-a+dotprod], [arm_neon.h],
+    [vmaxvq_s32(vdotq_s32((int32x4_t){0}, (int8x16_t){0}, (int8x16_t){0}))])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

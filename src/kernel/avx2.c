@@ -124,11 +124,11 @@ SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs)
                       (short_bits)_mm256_maddubs_epi16((__m256i)weights, (__m256i)inputs));
 }
 
-SPECIALISED bits factor_from_byte(bits lanes, int byte)
+SPECIALISED bits spread_byte(bits lanes, int byte)
 {
     const bits firsts = {0, 4, 8, 12, 0, 4, 8, 12};
-    bits everywhere = (firsts + (uint32_t)byte) * 0x01010101;
-    return (bits)((shorts)_mm256_shuffle_epi8((__m256i)lanes, (__m256i)everywhere) >> 8);
+    bits places = (firsts + (uint32_t)byte) * 0x01010101;
+    return (bits)_mm256_shuffle_epi8((__m256i)lanes, (__m256i)places);
 }
 
 #include "kernel/simd/table.h"

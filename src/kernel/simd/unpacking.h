@@ -108,9 +108,11 @@ SPECIALISED void unpack_factors(enum dtype type, struct block_factors *out, stru
         out->offset_pairs[pair] = widen_bytes(offsets[pair / 2], pair % 2);
 }
 
+/* As wide as the sums that it scales. */
 SPECIALISED bits factor_of(const struct block_factors *block, size_t part)
 {
-    return factor_from_byte(block->factors.vectors[part / 4], (int)(part % 4));
+    bits bytes = spread_byte(block->factors.vectors[part / 4], (int)(part % 4));
+    return NARROW_SUMS ? (bits)((shorts)bytes >> 8) : (bits)((ints)bytes >> 24);
 }
 
 /* The integers of half a group of a K block, as lanes_at() or else as runs_at() has them. */

@@ -1,6 +1,8 @@
 /*
  * The vector kernels are written once, in this folder, for vectors of any width. The file of an
  * instruction set defines LANES, includes this, defines what it declares, and includes table.h.
+ * It also says how many inputs a tile of each kind has registers for: FLOAT_INPUTS, GROUP_INPUTS
+ * and BLOCK_INPUTS.
  */
 #pragma once
 
@@ -76,8 +78,8 @@ SPECIALISED ints add_shorts(ints total, bits a, bits b);
  * If NARROW_SUMS, a lane of `sums` is two shorts, for its first and its last two bytes.
  */
 SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs);
-/* One signed byte of each lane: in both its shorts if NARROW_SUMS, else in the whole. */
-SPECIALISED bits factor_from_byte(bits lanes, int byte);
+/* Copies one byte of each lane over the other three. */
+SPECIALISED bits spread_byte(bits lanes, int byte);
 
 SPECIALISED floats spread(float value)
 {
