@@ -37,6 +37,12 @@ static int lowest_first(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+double median_of(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, lowest_first);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
 static bool median_of_runs(struct bench *bench, size_t repeats, size_t cached, size_t count,
                            size_t step, double *median)
 {
@@ -44,8 +50,7 @@ static bool median_of_runs(struct bench *bench, size_t repeats, size_t cached, s
     bool ok = true;
     for (size_t i = 0; ok && i < repeats; i++)
         ok = run(bench, cached, cached + count, step, &rates[i]);
-    qsort(rates, repeats, sizeof *rates, lowest_first);
-    *median = (rates[(repeats - 1) / 2] + rates[repeats / 2]) / 2;
+    *median = median_of(rates, repeats);
     free(rates);
     return ok;
 }

@@ -14,3 +14,6 @@ struct timing {
 /* Every prompt starts from an empty cache. A short run that is not timed goes first. */
 bool time_model(const struct model *model, struct timing *timing, const struct watcher *watcher,
                 struct error *error);
+
+/* Sorts the values, of which there is at least one. */
+double median_of(double *values, size_t count);

@@ -3,10 +3,13 @@
  *
  *     benchmark tokenizer FILE          time to load it, and to encode texts of growing length
  *     benchmark perplexity MODEL TEXT   by the method of llama-perplexity with a context of 512
+ *     benchmark memory FILE THREADS     the GB a second at which a large file in memory is read
  */
+#include "base/pool.h"
 #include "base/text.h"
 #include "engine/prompt.h"
 #include "engine/session.h"
+#include "engine/timing.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -110,11 +113,60 @@ static bool measure_perplexity(const char *path, const char *text_path, struct e
     return ok;
 }
 
+struct reading {
+    const unsigned char *data;
+    size_t share, streams;
+};
+
+/* A byte from each cache line is enough to fetch it. */
+static void read_share(void *context, int task, int thread)
+{
+    (void)thread;
+    const struct reading *reading = context;
+    const volatile unsigned char *share = reading->data + (size_t)task * reading->share;
+    /* An odd number of lines, so that the streams do not fight for the same places in the cache. */
+    size_t length = ((reading->share / reading->streams / CACHE_LINE - 1) | 1) * CACHE_LINE;
+    for (size_t at = 0; at < length; at += CACHE_LINE)
+        for (size_t stream = 0; stream < reading->streams; stream++)
+            (void)share[stream * length + at];
+}
+
+/* Each thread reads along 1, 2, 4 or 8 streams, and the number with the best median counts. */
+static bool measure_memory(const char *path, int threads, struct error *error)
+{
+    enum { MOST_STREAMS = 8, LEAST_BYTES = 64 << 20 };
+    struct mapping file;
+    if (!file_map(path, &file, error))
+        return false;
+    struct pool *pool = pool_new(threads);
+    size_t share = file.size / (size_t)pool_threads(pool);
+    double best = 0;
+    for (size_t streams = 1; file.size >= LEAST_BYTES && streams <= MOST_STREAMS; streams *= 2) {
+        double rates[5];
+        for (size_t i = 0; i < COUNT(rates); i++) {
+            double start = steady_seconds();
+            pool_run(pool, pool_threads(pool), read_share,
+                     &(struct reading){file.data, share, streams});
+            rates[i] = (double)file.size / (steady_seconds() - start);
+        }
+        best = fmax(best, median_of(rates, COUNT(rates)));
+    }
+    pool_free(pool);
+    file_unmap(&file);
+    if (best > 0)
+        printf("%.1f\n", best / 1e9);
+    return best > 0 || fail(error, "%s would fit in the processor's cache", path);
+}
+
 int main(int argc, char **argv)
 {
-    struct error error = {.message = "usage: benchmark tokenizer FILE | perplexity MODEL TEXT"};
+    struct error error = {
+        .message = "usage: benchmark tokenizer FILE | perplexity MODEL TEXT | memory FILE THREADS"};
     if ((argc == 3 && same(argv[1], "tokenizer") && measure_tokenizer(argv[2], &error)) ||
-        (argc == 4 && same(argv[1], "perplexity") && measure_perplexity(argv[2], argv[3], &error)))
+        (argc == 4 && same(argv[1], "perplexity") &&
+         measure_perplexity(argv[2], argv[3], &error)) ||
+        (argc == 4 && same(argv[1], "memory") &&
+         measure_memory(argv[2], (int)strtol(argv[3], NULL, 10), &error)))
         return EXIT_SUCCESS;
     fprintf(stderr, "%s\n", error.message);
     return EXIT_FAILURE;
