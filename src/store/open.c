@@ -88,6 +88,26 @@ static bool check(struct store *store, bool thorough, struct error *error)
     return sound || sql_damaged(store, sqlite3_errstr(SQLITE_CORRUPT), error);
 }
 
+/*
+ * An older file that cannot be written is read through a copy in memory. The copy refuses writes
+ * as the file did, so that nothing ever seems saved. `error` comes in as that refusal.
+ */
+static struct store *upgraded_copy(const struct store *file, struct error *error)
+{
+    struct store *copy = attach(":memory:", file->path, error);
+    if (!copy)
+        return NULL;
+    copy->refusal = xstrdup(error->message);
+    sqlite3_backup *backup = sqlite3_backup_init(copy->db, "main", file->db, "main");
+    int status = backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+    sqlite3_backup_finish(backup);
+    if ((status == SQLITE_DONE || fail(error, "%s: %s", file->path, sqlite3_errstr(status))) &&
+        schema_update(copy, error) && sql_script(copy, "PRAGMA query_only = ON", error))
+        return copy;
+    store_close(copy);
+    return NULL;
+}
+
 struct store *store_open(const char *path, bool create, struct error *error)
 {
     struct stat info = {0};
@@ -103,13 +123,15 @@ struct store *store_open(const char *path, bool create, struct error *error)
     }
     const char *file = path ? path : ":memory:";
     struct store *store = attach(file, file, error);
-    if (store && (!path || check(store, info.st_size <= CHECK_UP_TO_BYTES, error)) &&
-        schema_update(store, error)) {
-        store_changed(store);
-        return store;
+    bool sound = store && (!path || check(store, info.st_size <= CHECK_UP_TO_BYTES, error));
+    if (!sound || !schema_update(store, error)) {
+        struct store *copy = sound && store->unwritable ? upgraded_copy(store, error) : NULL;
+        store_close(store);
+        store = copy;
     }
-    store_close(store);
-    return NULL;
+    if (store)
+        store_changed(store);
+    return store;
 }
 
 void store_close(struct store *store)
@@ -118,5 +140,6 @@ void store_close(struct store *store)
         return;
     sqlite3_close(store->db);
     free(store->path);
+    free(store->refusal);
     free(store);
 }

@@ -21,6 +21,10 @@ static bool sql_fail(struct store *store, struct error *error)
     int code = sqlite3_errcode(store->db) & 0xFF;
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return sql_damaged(store, sqlite3_errmsg(store->db), error);
+    if (code == SQLITE_READONLY && store->refusal)
+        return fail(error, "%s", store->refusal);
+    store->unwritable |= code == SQLITE_READONLY || code == SQLITE_FULL ||
+                         code == SQLITE_CANTOPEN || code == SQLITE_IOERR;
     return fail(error, "%s: %s", store->path, sqlite3_errmsg(store->db));
 }
 

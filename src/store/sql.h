@@ -11,7 +11,9 @@ struct store {
     int depth; /* of transactions */
     int64_t data_version;
     double waiting_since;
-    bool damaged; /* nothing more is written */
+    bool damaged;    /* nothing more is written */
+    bool unwritable; /* the disk has refused a write */
+    char *refusal;   /* the answer to every write, if this is only a copy of the file */
 };
 
 struct value {

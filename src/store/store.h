@@ -11,7 +11,8 @@ struct store;
 char *store_path(void);
 /*
  * Without `create`, a missing file gives an empty store that keeps nothing; so does a NULL path.
- * A damaged file, or one from a newer mochi, is refused and left as it is.
+ * A damaged file, or one from a newer mochi, is refused and left as it is. An older one is
+ * upgraded; if it cannot be written, it is read all the same, and every change fails.
  */
 struct store *store_open(const char *path, bool create, struct error *error);
 void store_close(struct store *store);

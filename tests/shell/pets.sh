@@ -156,4 +156,38 @@ test_the_first_formats_still_open_whole() {
     mochi export | diff - "$fixtures/pip-v1.json"
 }
 
+# From here on, file modes bind mochi even if root runs the tests.
+obey_file_modes() {
+    local bound=()
+    ((EUID != 0)) || bound=(setpriv '--bounding-set=-dac_override' '--inh-caps=-dac_override')
+    install -m 400 /dev/null locked
+    "${bound[@]}" sh -c '! true >>locked' 2>/dev/null || skip "file modes do not bind this user"
+    printf '#!/usr/bin/env bash\nexec %s "$@"\n' "$(printf '%q ' "${bound[@]}" "$MOCHI")" >bound
+    chmod +x bound
+    MOCHI=$HOME/bound
+}
+
+test_a_read_only_backup_of_the_first_format_opens_whole() {
+    local fixtures=$MOCHI_SOURCE/tests/fixtures locked
+    install -D -m 600 "$fixtures/pets-v1.db" "$DATABASE"
+    install -D -m 600 "$fixtures/matcha-v1.persona" "${DATABASE%/*}/personas/matcha.persona"
+    obey_file_modes
+    for locked in "$DATABASE" "${DATABASE%/*}"; do
+        chmod u-w "$locked"
+        mochi export --pet Pip | diff - "$fixtures/pip-v1.json"
+        run 0 pets
+        has "$out" Pip
+        run 0 status --pet Pip --json
+        has "$out" '"name":"Pip"'
+        run 0 --plain --pet Pip --max-tokens 2 <<<$'/prompt hi\nhello'
+        has "$out" 'this chat is not being saved'
+        has "$out" '<user>hello 大福 🍡</user>'
+        has "$out" 'Pip: '
+        run 1 new Other
+        has "$err" "$DATABASE"
+        cmp "$DATABASE" "$fixtures/pets-v1.db"
+        chmod u+w "$locked"
+    done
+}
+
 run_tests
