@@ -86,6 +86,13 @@ char *backend_show_prompt(struct backend *backend, const struct request *request
     return backend->ops->show_prompt(backend, request, watcher, error);
 }
 
+void backend_prepare(struct backend *backend, const struct request *request,
+                     const struct watcher *watcher)
+{
+    if (backend->ops->prepare)
+        backend->ops->prepare(backend, request, watcher);
+}
+
 bool backend_next_words(struct backend *backend, const struct request *request,
                         const struct watcher *watcher, struct words *words, struct error *error)
 {

@@ -86,6 +86,8 @@ struct backend_ops {
     /* NULL where the scores are out of reach. */
     bool (*next_words)(struct backend *, const struct request *, const struct watcher *,
                        struct words *, struct error *);
+    /* NULL where there is no cache of ours to fill. */
+    void (*prepare)(struct backend *, const struct request *, const struct watcher *);
 };
 
 /* Downloads the model first if it names a repository that is not in the cache. */
@@ -110,6 +112,13 @@ bool backend_generate(struct backend *backend, const struct request *request,
 /* The exact text that the model would get, without BOS. */
 char *backend_show_prompt(struct backend *backend, const struct request *request,
                           const struct watcher *watcher, struct error *error);
+
+/*
+ * Works ahead on a request whose message is still being written. It changes no reply, and leaves
+ * any trouble for the real request to report. A server hears nothing of it.
+ */
+void backend_prepare(struct backend *backend, const struct request *request,
+                     const struct watcher *watcher);
 
 /* What could follow `request->begun`. The caller frees the texts. */
 bool backend_next_words(struct backend *backend, const struct request *request,

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -29,3 +30,5 @@ bool watcher_sleep(const struct watcher *watcher, double seconds, struct error *
 
 /* Seconds on a clock that never jumps. */
 double steady_seconds(void);
+/* As pthread_cond_wait(), but for a second or less. */
+void cond_wait_for(pthread_cond_t *cond, pthread_mutex_t *lock, double seconds);

@@ -75,6 +75,8 @@ static void wait_for(struct plain *plain, bool for_input)
     while (!chat->quit && (for_input || chat_is_busy(chat))) {
         struct pollfd fds[1 + CHAT_FDS] = {{for_input ? STDIN_FILENO : -1, .events = POLLIN}};
         chat_fds(chat, fds + 1);
+        if (for_input && isatty(STDIN_FILENO))
+            chat_prepare(chat, "");
         if (!console_signal)
             poll(fds, COUNT(fds), -1);
         int signal = atomic_exchange(&console_signal, 0);

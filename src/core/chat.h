@@ -81,6 +81,11 @@ bool chat_delete_pet(struct chat *chat, const char *name, struct error *error);
 void chat_set_persona(struct chat *chat, const char *name);
 void chat_switch_model(struct chat *chat, const char *name, bool remote);
 
+/*
+ * Has a local model read the conversation and the draft, so that little is left for chat_send().
+ * Call it whenever they, the pet or the settings may have changed. It leaves the chat idle.
+ */
+void chat_prepare(struct chat *chat, const char *draft);
 bool chat_send(struct chat *chat, const char *message, struct error *error);
 void chat_care(struct chat *chat, enum life_event event);
 bool chat_retry(struct chat *chat, struct error *error);

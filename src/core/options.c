@@ -84,7 +84,7 @@ const struct option_row option_table[] = {
     {"port", GROUP_SERVE, INTEGER(serving.port, 0, 65535, 1),
      .help = N_("7860 by default; 0 takes a free one")},
     {"parallel", GROUP_SERVE, INTEGER(serving.parallel, 1, 64, 1),
-     .help = N_("replies made at once")},
+     .help = N_("replies made at once; up to 8 by default")},
     {"queue", GROUP_SERVE, INTEGER(serving.queue, 0, 4096, 1),
      .help = N_("requests that may wait their turn")},
     {"connections", GROUP_SERVE, INTEGER(serving.connections, 1, 4096, 1),
@@ -141,7 +141,7 @@ void options_init(struct options *options)
         .animation = true,
         .mouse = true,
         .theme = themes[0],
-        .serving = {"127.0.0.1", .port = 7860, .parallel = 1, .queue = 64, .connections = 256},
+        .serving = {"127.0.0.1", .port = 7860, .queue = 64, .connections = 256},
     };
     memcpy(options->mood.stats, stat_defaults, sizeof stat_defaults);
     /* Small enough to survive JSON, where numbers are doubles. */

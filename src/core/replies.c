@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A longer draft would slow each key, since the facts are searched for its words. */
+enum { PREPARED_DRAFT_BYTES = 4096 };
+
 #define TELL(chat, callback, ...)                                                                  \
     ((chat)->listener.callback ? (chat)->listener.callback((chat)->listener.context, __VA_ARGS__)  \
                                : (void)0)
@@ -63,6 +66,16 @@ static void start_next(struct chat *chat)
         chat->generating = true;
         brain_start(brain, JOB_GENERATE, request);
     }
+}
+
+void chat_prepare(struct chat *chat, const char *draft)
+{
+    const struct brain *brain = &chat->brain;
+    if (!chat->has_pet || !brain_is_ready(brain) || brain->abilities.remote)
+        return;
+    if (strlen(draft) > PREPARED_DRAFT_BYTES)
+        draft = "";
+    worker_prepare(brain->worker, companion_talk(&chat->companion, NULL, TURN_TALK, draft));
 }
 
 void chat_enqueue(struct chat *chat, struct turn *turn, struct reply *reply,

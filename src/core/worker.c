@@ -13,11 +13,12 @@
 struct worker {
     pthread_t thread;
     int pipe[2]; /* holds one byte while there are events */
-    atomic_bool cancel;
+    atomic_bool cancel, stop_preparing;
 
     pthread_mutex_t lock;
     pthread_cond_t wake;
     bool has_job, closing;
+    struct request *foreseen; /* to prepare for, when there is no job */
     struct event *first, **last;
     char *result; /* of the call that the job waits for */
     double stats[STAT_COUNT];
@@ -112,27 +113,58 @@ static void run_job(struct worker *worker)
     post(worker, done);
 }
 
+/* Needs the lock, and lets go of it meanwhile. */
+static void prepare(struct worker *worker)
+{
+    struct request *request = worker->foreseen;
+    worker->foreseen = NULL;
+    worker->stop_preparing = false;
+    pthread_mutex_unlock(&worker->lock);
+    loop_prepare(worker->backend, request, &(struct watcher){.cancel = &worker->stop_preparing});
+    free(request);
+    pthread_mutex_lock(&worker->lock);
+}
+
 static void *run(void *argument)
 {
     struct worker *worker = argument;
     pthread_mutex_lock(&worker->lock);
     while (!worker->closing) {
-        if (!worker->has_job) {
+        if (worker->has_job) {
+            worker->has_job = false;
+            pthread_mutex_unlock(&worker->lock);
+            run_job(worker);
+            pthread_mutex_lock(&worker->lock);
+        } else if (worker->foreseen) {
+            prepare(worker);
+        } else {
             pthread_cond_wait(&worker->wake, &worker->lock);
-            continue;
         }
-        worker->has_job = false;
-        pthread_mutex_unlock(&worker->lock);
-        run_job(worker);
-        pthread_mutex_lock(&worker->lock);
     }
     pthread_mutex_unlock(&worker->lock);
     return NULL;
 }
 
+/* Needs the lock. What is in the cache by the end of the pass in hand stays there. */
+static void foresee(struct worker *worker, struct request *request)
+{
+    free(worker->foreseen);
+    worker->foreseen = request;
+    worker->stop_preparing = true;
+}
+
+void worker_prepare(struct worker *worker, struct request *request)
+{
+    pthread_mutex_lock(&worker->lock);
+    foresee(worker, request);
+    pthread_cond_signal(&worker->wake);
+    pthread_mutex_unlock(&worker->lock);
+}
+
 static void raise_flag(struct worker *worker, bool *flag)
 {
     pthread_mutex_lock(&worker->lock);
+    foresee(worker, NULL);
     *flag = true;
     pthread_cond_signal(&worker->wake);
     pthread_mutex_unlock(&worker->lock);

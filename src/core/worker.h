@@ -40,6 +40,11 @@ void event_free(struct event *event);
  */
 void worker_start(struct worker *worker, enum job_kind kind, const struct backend_spec *spec,
                   struct request *request);
+/*
+ * Between jobs, with a back end open: takes over a request that is likely to come, and works ahead
+ * on it until that is done or a job or another such request comes. It sends no event.
+ */
+void worker_prepare(struct worker *worker, struct request *request);
 /* After an EVENT_CALL the job waits for one of these two. */
 void worker_answer(struct worker *worker, const char *result, const double stats[STAT_COUNT]);
 void worker_cancel(struct worker *worker);

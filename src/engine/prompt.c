@@ -11,6 +11,8 @@
 enum { BYTES_PER_TOKEN_LIMIT = 64 };
 /* A call leaves more room than it needs, so that the answer fits with the same turns before it. */
 enum { LEAST_CALL_ROOM = 48, MOST_CALL_ROOM = 384 };
+/* What the history leaves free for a message with its mood and facts, in a large context. */
+enum { MESSAGE_ROOM = 128 };
 
 const char *const mochiva_stops[] = {MOCHIVA_END_TAG, NULL};
 
@@ -137,13 +139,13 @@ static size_t build(struct prompt *prompt, const struct model *model, struct req
     return prompt->tokens.count;
 }
 
-/* Raises *knob, a member of the prompt, to the least multiple of `step` that makes it fit. */
+/* Raises *knob, a member of the prompt, to the least value up to `most` that makes it fit. */
 static bool shrink(struct prompt *prompt, const struct model *model, const struct request *request,
-                   size_t budget, size_t *knob, size_t most, size_t step)
+                   size_t budget, size_t *knob, size_t most)
 {
-    size_t low = *knob / step, high = (most + step - 1) / step;
+    size_t low = *knob, high = most;
     for (size_t trial = low; low < high; trial = (low + high) / 2) {
-        *knob = trial * step;
+        *knob = trial;
         if (build(prompt, model, *request) > budget)
             low = trial + 1;
         else if (trial == low)
@@ -151,8 +153,84 @@ static bool shrink(struct prompt *prompt, const struct model *model, const struc
         else
             high = trial;
     }
-    *knob = MIN(low * step, most);
+    *knob = low;
     return build(prompt, model, *request) <= budget;
+}
+
+/* About how many old turns must go for the rest to fit `room`. It reads only those that stay. */
+static size_t turns_beyond(const struct model *model, const struct request *request, size_t room,
+                           size_t tokens_around_message)
+{
+    struct ids words = {0};
+    size_t left = request->history_count, around = 0;
+    for (; left > 0; left--) {
+        const char *halves[] = {request->history[left - 1].message,
+                                request->history[left - 1].reply};
+        for (size_t i = 0; i < COUNT(halves); i++) {
+            if (!halves[i])
+                continue;
+            bool hopeless = strlen(halves[i]) > room * BYTES_PER_TOKEN_LIMIT;
+            around += hopeless ? room + 1 : tokens_around_message;
+            if (!hopeless)
+                tokenizer_encode_rest(model->tokenizer, halves[i], &words);
+        }
+        if (words.count + around > room)
+            break;
+    }
+    ids_free(&words);
+    return left;
+}
+
+/* The number from `low` to `high` that ends in the most zero bits. */
+static size_t roundest(size_t low, size_t high)
+{
+    while (high && (high & (high - 1)) >= low)
+        high &= high - 1;
+    return high;
+}
+
+/*
+ * Where an overlong history starts. Of the starts that keep half or more of what fits, the roundest
+ * stays the same for many turns, and so does the cache. Neither the message nor the mood has a say,
+ * so that it is known before they are.
+ */
+static size_t lasting_start(const struct model *model, const struct request *request,
+                            size_t context)
+{
+    struct request probe = *request;
+    probe.message = "";
+    probe.begun = NULL;
+    probe.stage = STAGE_CHAT;
+    probe.history_count = probe.step_count = probe.fact_count = 0;
+    probe.mood = (struct mood){.time_of_day = times_of_day[0], .tone = tones[0]};
+    struct prompt scratch = {0};
+    size_t bare = build(&scratch, model, probe);
+    probe.history = &(struct exchange){"a", "a"};
+    probe.history_count = 1;
+    size_t with_turn = build(&scratch, model, probe);
+    prompt_free(&scratch);
+
+    size_t limit = context * 3 / 4 - MIN(context / 8, MESSAGE_ROOM);
+    size_t around = with_turn > bare + 2 ? (with_turn - bare) / 2 - 1 : 0;
+    size_t first = turns_beyond(model, request, limit - MIN(bare, limit), around);
+    size_t fitting = request->history_count - first;
+    /* A last turn that is too long for this rule may still fit. */
+    return fitting ? roundest(first, first + fitting / 2) : 0;
+}
+
+static bool drop_turns(struct prompt *prompt, const struct model *model,
+                       const struct request *request, size_t context, size_t budget)
+{
+    size_t turns = request->history_count;
+    prompt->dropped_turns = turns_beyond(model, request, budget, 0);
+    /* The stats at the head of a Mochiva prompt change with each turn, so no start would last. */
+    if (turns && model->template.format != CHAT_MOCHIVA) {
+        if (!prompt->dropped_turns && build(prompt, model, *request) <= budget)
+            return true;
+        size_t start = lasting_start(model, request, context);
+        prompt->dropped_turns = MAX(prompt->dropped_turns, start);
+    }
+    return shrink(prompt, model, request, budget, &prompt->dropped_turns, turns);
 }
 
 /* Gives up what a reply can do without, as far as needed. Returns the tokens of what must stay. */
@@ -180,19 +258,21 @@ static size_t strip(struct prompt *prompt, const struct model *model, struct req
     return bare;
 }
 
-bool prompt_build(struct prompt *prompt, const struct model *model, const struct request *request,
-                  size_t context, struct error *error)
+/* Takes out of the request whatever the prompt leaves out, but for old turns and cut bytes. */
+static bool fit(struct prompt *prompt, const struct model *model, struct request *request,
+                size_t context, struct error *error)
 {
-    struct request fitted = model->multi_turn ? *request : single_turn(*request);
-    size_t length = strlen(fitted.message), turns = fitted.history_count;
+    if (!model->multi_turn)
+        *request = single_turn(*request);
+    size_t length = strlen(request->message), turns = request->history_count;
     *prompt = (struct prompt){.dropped_turns = turns, .cut_bytes = length};
-    if (!fitted.raw && model->template.format == CHAT_UNKNOWN)
+    if (!request->raw && model->template.format == CHAT_UNKNOWN)
         return fail(error,
                     _("%s has no chat template that mochi knows; name one with --chat-format, or "
                       "use `say --raw`"),
                     model->path);
-    size_t bare = strip(prompt, model, &fitted, context);
-    bool calling = fitted.stage == STAGE_CALL;
+    size_t bare = strip(prompt, model, request, context);
+    bool calling = request->stage == STAGE_CALL;
     if (calling && bare + 2 * (size_t)LEAST_CALL_ROOM > context)
         return fail_as(error, ERROR_UNFIT, _("a context of %zu tokens has no room for a tool call"),
                        context);
@@ -202,17 +282,43 @@ bool prompt_build(struct prompt *prompt, const struct model *model, const struct
                     bare, context);
     size_t spare = context - MIN(bare, context);
     size_t budget = context - (calling ? CLAMP(spare / 4, LEAST_CALL_ROOM, MOST_CALL_ROOM)
-                                       : CLAMP(spare / 4, 1, (size_t)fitted.sampling.max_tokens));
+                                       : CLAMP(spare / 4, 1, (size_t)request->sampling.max_tokens));
 
-    /* Dropping several turns at once keeps the cache valid for several more. */
-    size_t turn_step = MAX(context / 512, 1), hopeless = budget * BYTES_PER_TOKEN_LIMIT;
+    size_t hopeless = budget * BYTES_PER_TOKEN_LIMIT;
     prompt->cut_bytes = length > hopeless ? length - hopeless : 0;
-    prompt->dropped_turns = 0;
     /* A window that slides needs nothing cut. */
-    if (!shrink(prompt, model, &fitted, budget, &prompt->dropped_turns, turns, turn_step) &&
-        !model->slides)
-        shrink(prompt, model, &fitted, budget, &prompt->cut_bytes, length, 1);
+    if (!drop_turns(prompt, model, request, context, budget) && !model->slides)
+        shrink(prompt, model, request, budget, &prompt->cut_bytes, length);
     return prompt->tokens.count > 0 || fail(error, _("this model needs some text to start from"));
+}
+
+bool prompt_build(struct prompt *prompt, const struct model *model, const struct request *request,
+                  size_t context, struct error *error)
+{
+    struct request fitted = *request;
+    return fit(prompt, model, &fitted, context, error);
+}
+
+struct ids prompt_foresee(const struct model *model, const struct request *request, size_t context)
+{
+    struct request fitted = *request;
+    struct prompt prompt;
+    struct ids start = {0};
+    /* Once the message is cut or the window slides, every new word moves all the others. */
+    if (fit(&prompt, model, &fitted, context, &(struct error){0}) && !prompt.cut_bytes &&
+        prompt.tokens.count <= context) {
+        start = prompt.tokens;
+        prompt.tokens = (struct ids){0};
+        /* What is certain is what it shares with a message whose last word is another. */
+        const char *space = strrchr(fitted.message, ' ');
+        char *other = xprintf("%.*s~", space ? (int)(space - fitted.message) : 0, fitted.message);
+        fitted.message = other;
+        build(&prompt, model, fitted);
+        start.count = ids_shared(&start, &prompt.tokens);
+        free(other);
+    }
+    prompt_free(&prompt);
+    return start;
 }
 
 void prompt_free(struct prompt *prompt)

@@ -19,6 +19,9 @@ bool prompt_build(struct prompt *prompt, const struct model *model, const struct
                   size_t context, struct error *error);
 void prompt_free(struct prompt *prompt);
 
+/* How the prompt will start if the message is only added to. It may be empty. To free. */
+struct ids prompt_foresee(const struct model *model, const struct request *request, size_t context);
+
 /* Appends the tokens of a framed or raw text, after BOS where the model expects it. */
 void prompt_encode(const struct model *model, const char *text, bool raw, struct ids *tokens);
 

@@ -3,12 +3,15 @@
 #include "base/i18n.h"
 #include "base/pool.h"
 #include "base/stops.h"
+#include "engine/cache.h"
+#include "format/memory.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
 
 enum { LONGEST_WAIT = 50 }; /* seconds in the queue; proxies often give up at 60 */
-enum { HANG_UP_CHECK_NS = 50 * 1000000 };
+enum { USUAL_PARALLEL = 8 };
+#define HANG_UP_CHECK_SECONDS 0.05
 
 struct job {
     struct jobs *jobs;
@@ -26,20 +29,18 @@ struct job {
     TAILQ_ENTRY(job) link;
 };
 
-struct maker {
-    struct jobs *jobs;
-    struct backend *backend;
-    pthread_t thread;
-};
-
 struct jobs {
-    struct maker *makers;
+    struct batch *batch;
+    pthread_t *makers;
     size_t maker_count, capacity;
 
     pthread_mutex_t lock;
     pthread_cond_t wake;
     TAILQ_HEAD(, job) waiting;
     size_t unfinished;
+    /* A stack: the cache used last is the likeliest to help, and the deep ones cost no memory. */
+    struct backend **idle;
+    size_t idle_count;
     bool closing;
 };
 
@@ -76,8 +77,7 @@ static void withdraw(struct job *job, const char *why)
 
 static void *make_replies(void *argument)
 {
-    const struct maker *maker = argument;
-    struct jobs *jobs = maker->jobs;
+    struct jobs *jobs = argument;
     pthread_mutex_lock(&jobs->lock);
     while (!jobs->closing) {
         struct job *job = TAILQ_FIRST(&jobs->waiting);
@@ -87,12 +87,14 @@ static void *make_replies(void *argument)
         }
         TAILQ_REMOVE(&jobs->waiting, job, link);
         job->stage = RUNNING;
+        struct backend *backend = jobs->idle[--jobs->idle_count];
         pthread_mutex_unlock(&jobs->lock);
         struct result *result = &job->result;
         struct watcher watcher = {take_text, .cancel = &job->cancel, .context = job};
-        bool ok = backend_generate(maker->backend, job->request, &watcher, &result->outcome,
-                                   &result->error);
+        bool ok =
+            backend_generate(backend, job->request, &watcher, &result->outcome, &result->error);
         pthread_mutex_lock(&jobs->lock);
+        jobs->idle[jobs->idle_count++] = backend;
         stop_filter_end(&job->filter, &job->text);
         if (job->filter.stopped)
             result->outcome.finish = FINISH_STOP;
@@ -127,16 +129,6 @@ struct job *job_start(struct jobs *jobs, const struct request *request, const st
     return job;
 }
 
-static void wait_briefly(struct job *job)
-{
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += HANG_UP_CHECK_NS;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&job->changed, &job->jobs->lock, &until);
-}
-
 const struct result *job_read(struct job *job, const struct call *call, struct buf *text)
 {
     for (;;) {
@@ -147,7 +139,7 @@ const struct result *job_read(struct job *job, const struct call *call, struct b
         else if (job->stage == WAITING && steady_seconds() - job->queued_at > LONGEST_WAIT)
             withdraw(job, "The request waited too long in the queue; try again later");
         if (job->stage != ENDED && !job->text.length)
-            wait_briefly(job);
+            cond_wait_for(&job->changed, &job->jobs->lock, HANG_UP_CHECK_SECONDS);
         bool ended = job->stage == ENDED, news = ended || job->text.length;
         buf_puts(text, buf_text(&job->text));
         buf_truncate(&job->text, 0);
@@ -182,26 +174,51 @@ struct result job_run(struct jobs *jobs, const struct request *request, const st
     return result;
 }
 
+static size_t usual_parallel(const struct model *model, const struct backend_spec *spec,
+                             size_t capacity)
+{
+    struct cache cache = cache_plan(model, local_context(model, spec));
+    size_t count = MIN(USUAL_PARALLEL, capacity);
+    /* The caches count double, which leaves as much again to the rest of the machine. */
+    while (count > 1 &&
+           !memory_check(model_memory(model) + 2 * count * cache_bytes(&cache), &(struct error){0}))
+        count--;
+    return count;
+}
+
+static bool add_maker(struct jobs *jobs, const struct model *model, const struct backend_spec *spec,
+                      struct error *error)
+{
+    struct backend *backend = local_borrow(model, spec, jobs->batch, error);
+    if (!backend)
+        return false;
+    jobs->idle[jobs->idle_count++] = backend;
+    if (!thread_start(&jobs->makers[jobs->maker_count], make_replies, jobs))
+        return fail(error, _("cannot start a thread"));
+    jobs->maker_count++;
+    return true;
+}
+
 struct jobs *jobs_new(const struct model *model, const struct backend_spec *spec, size_t parallel,
                       size_t queue_limit, struct error *error)
 {
     struct jobs *jobs = xcalloc(1, sizeof *jobs);
+    jobs->capacity = MAX(parallel, 1) + queue_limit;
+    if (!parallel)
+        parallel = usual_parallel(model, spec, jobs->capacity);
     jobs->makers = xcalloc(parallel, sizeof *jobs->makers);
-    jobs->capacity = parallel + queue_limit;
+    jobs->idle = xcalloc(parallel, sizeof(struct backend *));
     pthread_mutex_init(&jobs->lock, NULL);
     pthread_cond_init(&jobs->wake, NULL);
     TAILQ_INIT(&jobs->waiting);
-    for (; jobs->maker_count < parallel; jobs->maker_count++) {
-        struct maker *maker = &jobs->makers[jobs->maker_count];
-        *maker = (struct maker){jobs, local_borrow(model, spec, error)};
-        if (!maker->backend || !(thread_start(&maker->thread, make_replies, maker) ||
-                                 fail(error, _("cannot start a thread")))) {
-            backend_close(maker->backend);
-            jobs_free(jobs);
-            return NULL;
-        }
-    }
-    return jobs;
+    jobs->batch = batch_new(model, spec->threads, error);
+    bool ok = jobs->batch != NULL;
+    while (ok && jobs->maker_count < parallel)
+        ok = add_maker(jobs, model, spec, error);
+    if (ok)
+        return jobs;
+    jobs_free(jobs);
+    return NULL;
 }
 
 void jobs_free(struct jobs *jobs)
@@ -212,12 +229,14 @@ void jobs_free(struct jobs *jobs)
     jobs->closing = true;
     pthread_cond_broadcast(&jobs->wake);
     pthread_mutex_unlock(&jobs->lock);
-    for (size_t i = 0; i < jobs->maker_count; i++) {
-        pthread_join(jobs->makers[i].thread, NULL);
-        backend_close(jobs->makers[i].backend);
-    }
+    for (size_t i = 0; i < jobs->maker_count; i++)
+        pthread_join(jobs->makers[i], NULL);
+    for (size_t i = 0; i < jobs->idle_count; i++)
+        backend_close(jobs->idle[i]);
+    batch_free(jobs->batch);
     pthread_mutex_destroy(&jobs->lock);
     pthread_cond_destroy(&jobs->wake);
     free(jobs->makers);
+    free(jobs->idle);
     free(jobs);
 }

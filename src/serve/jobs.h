@@ -1,4 +1,4 @@
-/* The queue of replies to make, and the threads that make them, each with a cache of its own. */
+/* The queue of replies to make, and the threads that make them in shared forward passes. */
 #pragma once
 
 #include "backend/local.h"
@@ -14,6 +14,7 @@ struct result {
 struct jobs;
 struct job;
 
+/* Zero `parallel` admits as many as 1 does, and makes up to eight at once if the memory allows. */
 struct jobs *jobs_new(const struct model *model, const struct backend_spec *spec, size_t parallel,
                       size_t queue_limit, struct error *error);
 /* Every job must have been freed. */

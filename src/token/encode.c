@@ -15,6 +15,14 @@ void ids_add(struct ids *ids, int32_t id)
     ids->items[ids->count++] = id;
 }
 
+size_t ids_shared(const struct ids *a, const struct ids *b)
+{
+    size_t count = 0;
+    while (count < MIN(a->count, b->count) && a->items[count] == b->items[count])
+        count++;
+    return count;
+}
+
 void ids_free(struct ids *ids)
 {
     free(ids->items);

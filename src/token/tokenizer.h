@@ -13,6 +13,8 @@ struct ids {
 
 void ids_add(struct ids *ids, int32_t id);
 void ids_free(struct ids *ids);
+/* The length of the start that both have. */
+size_t ids_shared(const struct ids *a, const struct ids *b);
 
 /* A Hugging Face tokenizer.json or a llama2.c tokenizer.bin, recognised by content. */
 struct tokenizer *tokenizer_load(const char *path, struct error *error);

@@ -78,20 +78,46 @@ static void pass_notice(void *loop, const char *message)
     watcher_notice(((struct loop *)loop)->watcher, "%s", message);
 }
 
+static bool may_call(const struct backend *backend, const struct request *request)
+{
+    return request->stage == STAGE_CALL && uses_tools(backend) && request->step_count < STEP_LIMIT;
+}
+
+/* NULL if there is nothing to choose from. Release it with free(). */
+static struct request *call_request(const struct backend *backend, struct request request)
+{
+    char *schema = offer_schema(&request, &backend->abilities);
+    if (!schema)
+        return NULL;
+    /* A server's model may think first. */
+    int room =
+        backend->abilities.remote ? MAX(CALL_TOKENS, request.sampling.max_tokens) : CALL_TOKENS;
+    request.schema = request.unconstrained ? NULL : schema;
+    request.sampling =
+        (struct sampling){.top_p = 1, .repetition_penalty = 1, .max_tokens = room, .beams = 1};
+    struct request *copy = fitted(backend, request);
+    free(schema);
+    return copy;
+}
+
+void loop_prepare(struct backend *backend, const struct request *request,
+                  const struct watcher *watcher)
+{
+    struct request *first = may_call(backend, request) ? call_request(backend, *request) : NULL;
+    if (!first)
+        first = loop_answer_request(backend, request);
+    backend_prepare(backend, first, watcher);
+    free(first);
+}
+
 /* Leaves the model's next call in `loop->call`, which stays blank if it would rather answer. */
 static bool ask_for_call(struct loop *loop, struct outcome *outcome, struct error *error)
 {
     struct backend *backend = loop->backend;
     buf_truncate(&loop->call, 0);
-    char *schema = offer_schema(&loop->request, &backend->abilities);
-    if (!schema) /* nothing to choose from */
+    struct request *request = call_request(backend, loop->request);
+    if (!request)
         return true;
-    struct request *request = fitted(backend, loop->request);
-    request->schema = request->unconstrained ? NULL : schema;
-    request->sampling = (struct sampling){
-        .top_p = 1, .repetition_penalty = 1, .max_tokens = CALL_TOKENS, .beams = 1};
-    if (backend->abilities.remote) /* its model may think first */
-        request->sampling.max_tokens = MAX(CALL_TOKENS, loop->request.sampling.max_tokens);
     struct watcher watcher = {take_call, pass_notice, NULL, loop->watcher->cancel, loop};
     bool ok = backend_generate(backend, request, &watcher, outcome, error);
     const char *text = buf_text(&loop->call);
@@ -101,7 +127,6 @@ static bool ask_for_call(struct loop *loop, struct outcome *outcome, struct erro
         ok = fail_as(error, ERROR_UNFIT, "%s", loop_hindrance(TOOLS_REFUSED));
     }
     free(request);
-    free(schema);
     if (ok) { /* the answer starts at the same turn, and so finds its prompt in the cache */
         loop->request.history += outcome->dropped_turns;
         loop->request.history_count -= outcome->dropped_turns;
@@ -148,8 +173,7 @@ static bool take_step(struct loop *loop)
 
 static bool call_and_answer(struct loop *loop, struct outcome *outcome, struct error *error)
 {
-    bool calling = loop->request.stage == STAGE_CALL && uses_tools(loop->backend) &&
-                   loop->request.step_count < STEP_LIMIT;
+    bool calling = may_call(loop->backend, &loop->request);
     double start = steady_seconds();
     while (calling) {
         if (!ask_for_call(loop, outcome, error)) {

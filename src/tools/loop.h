@@ -20,6 +20,10 @@ struct hands {
 bool loop_reply(struct backend *backend, const struct request *request, const struct hands *hands,
                 const struct watcher *watcher, struct outcome *outcome, struct error *error);
 
+/* Has the back end work ahead on the first thing that loop_reply() would ask of it. */
+void loop_prepare(struct backend *backend, const struct request *request,
+                  const struct watcher *watcher);
+
 /* The request for the answer as this back end gets it. Release it with free(). */
 struct request *loop_answer_request(const struct backend *backend, const struct request *request);
 

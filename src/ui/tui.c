@@ -208,6 +208,14 @@ static bool read_terminal(struct buf *bytes)
     return count > 0 || (count < 0 && (errno == EINTR || errno == EAGAIN));
 }
 
+/* Other views leave the cache alone: the word picker has its own use for it. */
+static void prepare_reply(struct app *app)
+{
+    const char *draft = buf_text(&app->composer.editor.text);
+    if (!app->view)
+        chat_prepare(app->chat, is_command(draft) ? "" : draft);
+}
+
 static void run_loop(struct app *app)
 {
     struct chat *chat = app->chat;
@@ -216,8 +224,11 @@ static void run_loop(struct app *app)
     for (bool changed = true; !chat->quit;) {
         if (changed || app->now >= next_frame) {
             follow_chat(app);
+            bool was_moving = app->panels.moving;
             panels_tick(app);
             draw_frame(app);
+            if (changed || was_moving != app->panels.moving)
+                prepare_reply(app);
             next_frame = app_next_frame(app);
         }
         struct pollfd fds[2 + CHAT_FDS] = {{STDIN_FILENO, .events = POLLIN},

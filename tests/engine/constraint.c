@@ -112,8 +112,9 @@ static struct subject open_model(const char *path, int context)
 {
     struct subject subject = {must_load(path)};
     subject.lexicon = lexicon_new(subject.model);
-    subject.backend = local_borrow(
-        subject.model, &(struct backend_spec){.threads = 1, .context = context}, &subject.error);
+    subject.backend =
+        local_borrow(subject.model, &(struct backend_spec){.threads = 1, .context = context}, NULL,
+                     &subject.error);
     return subject;
 }
 

@@ -128,6 +128,30 @@ test_a_full_queue_refuses_until_its_client_hangs_up() {
     stop_server
 }
 
+test_clients_at_once_get_the_replies_they_would_get_alone() {
+    local seed clients=()
+    sampled() {
+        curl -sf "$url$CHAT" -d "{$HELLO,\"max_tokens\":40,\"temperature\":2,\"seed\":$1}" |
+            grep -ao '"message":.*"finish_reason"'
+    }
+    need_program curl
+    start_rambler --parallel 1
+    for seed in {1..10}; do sampled "$seed" >"alone.$seed"; done
+    stop_server
+    (($(cksum alone.* | cut -d ' ' -f 1 | sort -u | wc -l) > 1))
+    start_rambler
+    ramble 16000
+    for seed in {1..10}; do
+        sampled "$seed" >"together.$seed" &
+        clients+=($!)
+    done
+    wait "${clients[@]}"
+    lacks "$(<rambling)" '[DONE]'
+    kill "$client"
+    for seed in {1..10}; do cmp "alone.$seed" "together.$seed"; done
+    stop_server
+}
+
 test_a_crowd_is_refused() {
     start_server --connections 1 --timeout 600
     exec 3<>"/dev/tcp/127.0.0.1/$port"

@@ -1,0 +1,138 @@
+#include "backend/generator.h"
+
+#include "base/i18n.h"
+#include "engine/beams.h"
+#include "engine/calling.h"
+#include "engine/constraint.h"
+#include "engine/sampler.h"
+#include "engine/speech.h"
+
+#include <math.h>
+
+static float *scores_after(const struct generator *generator, const struct ids *tokens,
+                           const struct watcher *watcher, struct error *error)
+{
+    return generator->seat ? seat_sync(generator->seat, tokens, watcher, error)
+                           : session_sync(generator->session, tokens, watcher, error);
+}
+
+/* A reply under way. */
+struct reply {
+    const struct generator *generator;
+    const struct request *request;
+    struct ids *tokens; /* the prompt's, then its own */
+    size_t room;
+    struct sampler *sampler;
+    struct ids planned; /* by a beam search, which has the whole reply before it shows any */
+    struct constraint *constraint;
+    struct sampling sampling; /* the constraint's copy */
+};
+
+static bool constrain(struct generator *generator, struct reply *reply, struct error *error)
+{
+    if (reply->request->sampling.beams > 1)
+        return fail_as(error, ERROR_USAGE, _("a beam search cannot follow a schema"));
+    if (!generator->lexicon)
+        generator->lexicon = lexicon_new(generator->model);
+    reply->sampling = reply->request->sampling;
+    reply->constraint = constraint_new(generator->model, generator->lexicon, reply->request->schema,
+                                       reply->room, error);
+    return reply->constraint != NULL;
+}
+
+/*
+ * The repetition penalty scales scores. A chat model's lie far above zero, where the default
+ * penalty forbids the very words of the message that our adapters have learnt to pick up.
+ */
+static void lower_scores(float *logits, size_t count)
+{
+    const float best_after = 4;
+    float best = -INFINITY;
+    for (size_t id = 0; id < count; id++)
+        best = MAX(best, logits[id]);
+    for (size_t id = 0; id < count; id++)
+        logits[id] += best_after - best;
+}
+
+static int32_t next_token(struct reply *reply, size_t index, const struct watcher *watcher,
+                          struct error *error)
+{
+    const struct generator *generator = reply->generator;
+    if (reply->request->sampling.beams <= 1) {
+        float *logits = scores_after(generator, reply->tokens, watcher, error);
+        if (logits && reply->constraint)
+            return constraint_pick(reply->constraint, &reply->sampling, logits, reply->tokens);
+        if (logits)
+            mask_answer(generator->model, reply->request, index == 0, logits);
+        if (logits && generator->model->tuned)
+            lower_scores(logits, generator->model->shape.vocabulary);
+        return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;
+    }
+    if (!reply->planned.items &&
+        !beams_search(generator->model, generator->session, reply->request, reply->tokens,
+                      reply->room, &reply->planned, watcher, error))
+        return NO_TOKEN;
+    return reply->planned.items[index];
+}
+
+static bool continue_tokens(struct generator *generator, const struct request *request,
+                            struct ids *tokens, const struct watcher *watcher,
+                            struct outcome *outcome, struct error *error)
+{
+    const struct model *model = generator->model;
+    struct reply reply = {generator, request, tokens, (size_t)request->sampling.max_tokens,
+                          sampler_new(&request->sampling, model->shape.vocabulary)};
+    if (!model->slides)
+        reply.room = MIN(reply.room, generator->context + 1 - tokens->count);
+    struct speech speech = speech_start(model, request, watcher);
+    int32_t call_end = request->stage == STAGE_CALL
+                           ? tokenizer_id(model->tokenizer, CALL_END_TAG, NO_TOKEN)
+                           : NO_TOKEN;
+    double start = steady_seconds();
+    bool ok = !request->schema || constrain(generator, &reply, error), speaking = ok;
+    while (speaking && outcome->tokens < reply.room) {
+        int32_t token = next_token(&reply, outcome->tokens, watcher, error);
+        if (outcome->tokens == 0 && !reply.planned.count)
+            outcome->prompt_seconds = steady_seconds() - start;
+        ok = token != NO_TOKEN;
+        speaking = ok && !speech_is_stop(model, token) && token != call_end;
+        if (speaking) {
+            ids_add(tokens, token);
+            outcome->tokens++;
+            speaking = reply.constraint ? constraint_add(reply.constraint, token, watcher)
+                                        : speech_add(&speech, token);
+        }
+    }
+    if (speaking)
+        outcome->finish = FINISH_LENGTH;
+    speech_end(&speech, !ok);
+    sampler_free(reply.sampler);
+    ids_free(&reply.planned);
+    constraint_free(reply.constraint);
+    return ok;
+}
+
+/* A model that knows the tools first chooses whether to call one at all. */
+static bool call_natively(struct generator *generator, const struct request *request,
+                          struct ids *tokens, const struct watcher *watcher,
+                          struct outcome *outcome, struct error *error)
+{
+    const struct model *model = generator->model;
+    const float *logits = scores_after(generator, tokens, watcher, error);
+    if (!logits || !prefers_call(model, logits))
+        return logits != NULL;
+    if (calls_with_tags(model))
+        ids_add(tokens, tokenizer_id(model->tokenizer, CALL_TAG, NO_TOKEN));
+    return continue_tokens(generator, request, tokens, watcher, outcome, error);
+}
+
+bool generator_run(struct generator *generator, const struct request *request, struct ids *tokens,
+                   const struct watcher *watcher, struct outcome *outcome, struct error *error)
+{
+    bool ok = request->stage == STAGE_CALL && calls_natively(generator->model)
+                  ? call_natively(generator, request, tokens, watcher, outcome, error)
+                  : continue_tokens(generator, request, tokens, watcher, outcome, error);
+    if (generator->seat)
+        seat_rest(generator->seat);
+    return ok;
+}
