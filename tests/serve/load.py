@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Loads a `mochi serve` that it starts on loopback: load.py MOCHI [SERVE FLAGS...].
+"""Loads a `mochi serve` that it starts on loopback: load.py [--together] MOCHI [FLAGS...].
 
 64 clients send 10,000 requests over four routes, and hang up early on every tenth.
+With --together, eight clients ask for long replies, and their rate is set against `mochi bench`.
 Needs only Python's own library, and Linux for the memory figures.
 """
 
@@ -19,6 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CLIENTS, REQUESTS, TOKENS, HEALTH_LIMIT_MS = 64, 10_000, 8, 50
+TOGETHER, LONG_TOKENS, ROUNDS, WANTED_SHARE = 8, 64, 3, 0.6
 MESSAGES = [{"role": "user", "content": "hello"}]
 # A path, a body, and how a whole reply ends.
 ROUTES = [
@@ -70,30 +72,84 @@ def watch(port: int, pid: int, done, results) -> None:
     results.put((delays, memory))
 
 
-def measure(port: int, pid: int) -> bool:
+@contextlib.contextmanager
+def watching(port: int, pid: int):
+    """Yields two lists, which in the end hold the delays of /health and the resident MiB."""
     done, results = multiprocessing.Event(), multiprocessing.Queue()
     multiprocessing.Process(target=watch, args=(port, pid, done, results), daemon=True).start()
-    start = time.perf_counter()
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        counts = Counter(pool.map(send, [port] * REQUESTS, range(REQUESTS)))
-    print(f"{dict(counts)} in {time.perf_counter() - start:.1f} s")
+    delays, memory = [], []
+    yield delays, memory
     done.set()
-    delays, memory = results.get(timeout=90)
+    delays[:], memory[:] = results.get(timeout=90)
     cuts = statistics.quantiles(delays, n=100, method="inclusive")
     print(
         f"/health, {len(delays)} calls: median {cuts[49]:.1f} ms, "
         f"99th percentile {cuts[98]:.1f} ms, most {max(delays):.1f} ms"
     )
+
+
+def complete(port: int, number: int) -> tuple[str, int, int]:
+    """The reply, its tokens, and those of its prompt."""
+    messages = [{"role": "user", "content": f"Tell me a long story about {number + 2} sailors."}]
+    body = {"messages": messages, "max_tokens": LONG_TOKENS, "temperature": 0.7, "seed": number}
+    with connect(port) as link:
+        link.request("POST", "/v1/chat/completions", json.dumps(body))
+        answer = json.load(link.getresponse())
+    text, usage = answer["choices"][0]["message"]["content"], answer["usage"]
+    return text, usage["completion_tokens"], usage["prompt_tokens"]
+
+
+def ask_all(port: int, clients: int, numbers: range) -> tuple[list, float]:
+    """The replies, and the tokens generated a second. The prompts' time counts, but not they."""
+    start = time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        replies = list(pool.map(complete, [port] * len(numbers), numbers))
+    return replies, sum(reply[1] for reply in replies) / (time.perf_counter() - start)
+
+
+def measure_together(port: int, pid: int, bench: list[str]) -> bool:
+    alone, lone_rate = ask_all(port, 1, range(TOGETHER))
+    rates, prompt_rates, same = [], [], True
+    for _ in range(ROUNDS):
+        replies, rate = ask_all(port, TOGETHER, range(2 * TOGETHER))
+        same &= replies[:TOGETHER] == alone
+        rates.append(rate)
+        prompt_rates.append(json.loads(subprocess.check_output(bench))["prompt_tps"])
+    rate, prompt_rate = statistics.median(rates), statistics.median(prompt_rates)
+    written, read = (statistics.mean(reply[i] for reply in replies) for i in (1, 2))
+    print(f"a request has {read:.0f} tokens of prompt and {written:.0f} of reply, on average")
+    print(f"tokens generated a second: one client {lone_rate:.0f}, {TOGETHER} clients {rate:.0f}")
+    print(
+        f"that is {rate / prompt_rate:.0%} of the prompt rate of `mochi bench`, {prompt_rate:.0f}"
+    )
+    with watching(port, pid) as (_, memory):
+        ask_all(port, TOGETHER, range(TOGETHER))
+    print(f"most resident MiB: {max(memory):.0f}; replies the same as alone: {same}")
+    return same and rate >= WANTED_SHARE * prompt_rate
+
+
+def measure(port: int, pid: int) -> bool:
+    with watching(port, pid) as (delays, memory):
+        start = time.perf_counter()
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            counts = Counter(pool.map(send, [port] * REQUESTS, range(REQUESTS)))
+        print(f"{dict(counts)} in {time.perf_counter() - start:.1f} s")
     fifths = [max(memory[i * len(memory) // 5 : (i + 1) * len(memory) // 5]) for i in range(5)]
     print("most resident MiB in each fifth of the run:", *(f"{size:.1f}" for size in fifths))
     return not counts["broken"] and max(delays) <= HEALTH_LIMIT_MS and fifths[4] < 1.1 * fifths[1]
 
 
 def main() -> int:
-    command = [sys.argv[1], "serve", *sys.argv[2:], "--host=127.0.0.1", "--port=0"]
+    together = sys.argv[1] == "--together"
+    mochi, *flags = sys.argv[1 + together :]
+    bench = [mochi, "bench", *flags, "--json", "--max-tokens=1", "--repeats=1"]
+    command = [mochi, "serve", *flags, "--host=127.0.0.1", "--port=0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            passed = measure(int(server.stderr.readline().rpartition(":")[2]), server.pid)
+            port = int(server.stderr.readline().rpartition(":")[2])
+            passed = (
+                measure_together(port, server.pid, bench) if together else measure(port, server.pid)
+            )
         finally:
             server.terminate()
         print(server.stderr.read(), end="")
