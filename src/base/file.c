@@ -42,6 +42,12 @@ void file_unmap(struct mapping *mapping)
     *mapping = (struct mapping){0};
 }
 
+void mapping_touch(const void *part, size_t size)
+{
+    for (size_t at = 0, page = (size_t)getpagesize(); at < size; at += page)
+        (void)((const volatile char *)part)[at];
+}
+
 void mapping_release(const void *part, size_t size)
 {
     size_t page = (size_t)getpagesize(), lead = -(uintptr_t)part % page;

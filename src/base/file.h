@@ -15,6 +15,8 @@ bool file_map(const char *path, struct mapping *mapping, struct error *error);
 void file_unmap(struct mapping *mapping);
 /* Lets go of the memory behind a part of a mapping. Reading it again still works. */
 void mapping_release(const void *part, size_t size);
+/* Reads a byte of each page, so that later reads do not fault. */
+void mapping_touch(const void *part, size_t size);
 
 bool file_exists(const char *path);
 bool is_folder(const char *path);

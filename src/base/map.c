@@ -27,11 +27,14 @@ static struct map_slot *find(const struct map *map, uint32_t hash, const void *k
     }
 }
 
-static void grow(struct map *map)
+void map_reserve(struct map *map, size_t count)
 {
+    if (count * 2 <= map->capacity)
+        return;
     struct map_slot *old = map->slots;
     size_t old_capacity = map->capacity;
-    map->capacity = MAX(old_capacity * 2, 64);
+    for (map->capacity = 64; map->capacity < count * 2;)
+        map->capacity *= 2;
     map->slots = xcalloc(map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old_capacity; i++)
         if (old[i].hash)
@@ -41,8 +44,7 @@ static void grow(struct map *map)
 
 void map_put(struct map *map, const void *key, size_t length, int32_t value)
 {
-    if (map->count * 2 >= map->capacity)
-        grow(map);
+    map_reserve(map, map->count + 1);
     uint32_t hash = hash_bytes(key, length);
     struct map_slot *slot = find(map, hash, key, length);
     if (!slot->hash) {

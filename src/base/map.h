@@ -13,6 +13,8 @@ struct map {
     struct buf keys;
 };
 
+/* Makes room for `count` keys in all, which saves growing step by step. */
+void map_reserve(struct map *map, size_t count);
 /* Values must not be negative. */
 void map_put(struct map *map, const void *key, size_t length, int32_t value);
 int32_t map_get(const struct map *map, const void *key, size_t length);

@@ -46,6 +46,39 @@ static bool fits_memory(const struct model *model, struct error *error)
                    model->path, error->message);
 }
 
+struct warming {
+    const struct model *model;
+    atomic_bool enough;
+};
+
+static void *warm_layers(void *argument)
+{
+    struct warming *warming = argument;
+    for (size_t i = 0; i < warming->model->shape.layers; i++) {
+        const struct layer *layer = &warming->model->layers[i];
+        const struct matrix *all[] = {&layer->query, &layer->key, &layer->value, &layer->output,
+                                      &layer->gate,  &layer->up,  &layer->down};
+        for (size_t m = 0; m < COUNT(all) && !warming->enough; m++)
+            mapping_touch(all[m]->data, all[m]->rows * matrix_stride(all[m]));
+    }
+    return NULL;
+}
+
+/* A vocabulary takes a while to read. Meanwhile, a second thread spares the first pass its faults.
+ */
+static bool read_language(struct loader *loader)
+{
+    struct warming warming = {loader->model};
+    pthread_t thread;
+    bool started =
+        pool_size(loader->spec->threads) > 1 && thread_start(&thread, warm_layers, &warming);
+    bool ok = loader_read_language(loader);
+    warming.enough = true;
+    if (started)
+        pthread_join(thread, NULL);
+    return ok;
+}
+
 struct model *model_load(const struct model_spec *spec, const struct watcher *watcher,
                          struct error *error)
 {
@@ -53,7 +86,7 @@ struct model *model_load(const struct model_spec *spec, const struct watcher *wa
     bool ok = loader_open_files(&loader) && loader_read_config(&loader) &&
               loader_open_adapter(&loader) && loader_plan_quantising(&loader) &&
               fits_memory(loader.model, error) && loader_bind_weights(&loader) &&
-              adapter_check_merged(loader.adapter, error) && loader_read_language(&loader);
+              adapter_check_merged(loader.adapter, error) && read_language(&loader);
     return loader_end(&loader, ok);
 }
 

@@ -44,11 +44,10 @@ static bool add_steps(struct tokenizer *tokenizer, step_reader *read, const char
 }
 
 /* The first item of a list with a value for each token. */
-static const cJSON *list_of(const cJSON *keys, const char *key, struct error *error)
+static const cJSON *list_of(const cJSON *keys, const char *key, int count, struct error *error)
 {
-    const cJSON *list = json_get(keys, key), *tokens = json_get(keys, GGUF_TOKENS);
-    if (list && cJSON_IsArray(list) && list->child &&
-        cJSON_GetArraySize(list) == cJSON_GetArraySize(tokens))
+    const cJSON *list = json_get(keys, key);
+    if (list && cJSON_IsArray(list) && list->child && cJSON_GetArraySize(list) == count)
         return list->child;
     fail(error, _("\"%s\" is missing, or does not fit the vocabulary"), key);
     return NULL;
@@ -56,10 +55,12 @@ static const cJSON *list_of(const cJSON *keys, const char *key, struct error *er
 
 static bool read_tokens(struct tokenizer *tokenizer, const cJSON *keys, struct error *error)
 {
-    const cJSON *text = list_of(keys, GGUF_TOKENS, error);
-    const cJSON *type = text ? list_of(keys, GGUF_TYPES, error) : NULL;
+    int count = cJSON_GetArraySize(json_get(keys, GGUF_TOKENS));
+    const cJSON *text = list_of(keys, GGUF_TOKENS, count, error);
+    const cJSON *type = text ? list_of(keys, GGUF_TYPES, count, error) : NULL;
     if (!type)
         return false;
+    map_reserve(&tokenizer->bpe.ids, (size_t)count);
     for (int32_t id = 0; text && type; id++, text = text->next, type = type->next) {
         if (!cJSON_IsString(text))
             return fail(error, _("\"%s\" is missing, or does not fit the vocabulary"), GGUF_TOKENS);
@@ -111,7 +112,8 @@ static void merge_by_score(struct tokenizer *tokenizer, const cJSON *score)
 
 static bool read_sentencepiece(struct tokenizer *tokenizer, const cJSON *keys, struct error *error)
 {
-    const cJSON *scores = list_of(keys, GGUF_SCORES, error);
+    const cJSON *scores =
+        list_of(keys, GGUF_SCORES, cJSON_GetArraySize(json_get(keys, GGUF_TOKENS)), error);
     if (!scores)
         return false;
     merge_by_score(tokenizer, scores);

@@ -49,6 +49,7 @@ bool tokenizer_read_merges(struct tokenizer *tokenizer, const cJSON *merges, str
 {
     const cJSON *merge;
     int32_t rank = 0;
+    map_reserve(&tokenizer->bpe.pairs, tokenizer->bpe.ids.count); /* a merge makes each token */
     cJSON_ArrayForEach (merge, merges)
         if (!read_merge(&tokenizer->bpe, merge, rank++))
             return fail(error, _("merge %d does not fit the vocabulary"), rank);

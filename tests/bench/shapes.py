@@ -76,7 +76,7 @@ def write(path, shape, vocabulary, splitting, kind):
     matrix("token_embd", config["vocab_size"], width, finer=True)
     writer.add_tensor("output_norm.weight", np.ones(width, np.float32))
     for i in range(layers):
-        # Q4_K_M gives more bits to the first and last eighth of the layers, and every third between.
+        # Q4_K_M has more bits in the first and last eighth of the layers, and each third between.
         finer = not layers // 8 <= i < 7 * layers // 8 or (i - layers // 8) % 3 == 2
         for name in "attn_norm", "ffn_norm":
             writer.add_tensor(f"blk.{i}.{name}.weight", np.ones(width, np.float32))

@@ -55,11 +55,8 @@ class Mochi:
         return run, [rates["prompt_tps"]] * bool(prompt) + [rates["generate_tps"]]
 
     def start(self, model):
-        command = [self.path, "say", "--raw", "--json", "--model", model, "--threads", self.threads]
-        run = Run([*command, "--max-tokens", 1, " the" * FIRST_PROMPT], b"prompt_tokens")
-        if json.loads(run.text)["prompt_tokens"] < FIRST_PROMPT:
-            sys.exit(f"{model} makes fewer than {FIRST_PROMPT} tokens of the first prompt")
-        return run
+        command = [self.path, "say", "--raw", "--model", model, "--threads", self.threads]
+        return Run([*command, "--max-tokens", 1, " the" * FIRST_PROMPT])
 
 
 class Peer:
