@@ -97,27 +97,58 @@ size_t sampler_rank(struct sampler *sampler, float *logits, const struct ids *co
     return top_k(sampler, logits, k);
 }
 
+static float weight_of(const struct sampler *sampler, float score, float best)
+{
+    return expf((score - best) / (float)sampler->settings.temperature);
+}
+
+/* Turns the candidates' scores into weights, and returns their sum. */
+static double weigh(struct sampler *sampler, size_t count)
+{
+    struct candidate *candidates = sampler->candidates;
+    float best = candidates[0].score;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += candidates[i].score = weight_of(sampler, candidates[i].score, best);
+    return sum;
+}
+
+/* Without top-k, sorts and weighs only the best tokens that hold more than `share` of the total. */
+static size_t top_share(struct sampler *sampler, const float *logits, double share, double *total)
+{
+    enum { FIRST_TRY = 64, GROWTH = 16 };
+    size_t count = top_k(sampler, logits, FIRST_TRY);
+    *total = 0;
+    for (size_t id = 0; id < sampler->vocabulary; id++)
+        *total += weight_of(sampler, logits[id], sampler->candidates[0].score);
+    while (weigh(sampler, count) <= share * *total && count < sampler->vocabulary)
+        count = top_k(sampler, logits, count * GROWTH);
+    return count;
+}
+
 int32_t sampler_pick(struct sampler *sampler, float *logits, const struct ids *context)
 {
     const struct sampling *settings = &sampler->settings;
-    struct candidate *candidates = sampler->candidates;
+    const struct candidate *candidates = sampler->candidates;
     penalise(sampler, logits, context);
-    bool greedy = settings->temperature < GREEDY_BELOW;
-    size_t k = greedy ? 1 : settings->top_k > 0 ? (size_t)settings->top_k : sampler->vocabulary;
-    size_t count = top_k(sampler, logits, k);
-    if (greedy)
+    if (settings->temperature < GREEDY_BELOW) {
+        top_k(sampler, logits, 1);
         return candidates[0].id;
+    }
 
-    float best = candidates[0].score;
-    double total = 0, nucleus = 0;
-    for (size_t i = 0; i < count; i++)
-        total += candidates[i].score =
-            expf((candidates[i].score - best) / (float)settings->temperature);
+    double draw = next_uniform(sampler), total, nucleus = 0;
+    bool has_top_p = settings->top_p < 1;
+    size_t count, kept = 0;
+    if (settings->top_k > 0) {
+        count = top_k(sampler, logits, (size_t)settings->top_k);
+        total = weigh(sampler, count);
+    } else {
+        count = top_share(sampler, logits, has_top_p ? settings->top_p : draw, &total);
+    }
     /* The token that crosses top_p is still in. */
-    size_t kept = 0;
     while (kept < count && nucleus <= settings->top_p * total)
         nucleus += candidates[kept++].score;
-    double point = next_uniform(sampler) * nucleus;
+    double point = draw * (has_top_p ? nucleus : total);
     size_t chosen = 0;
     while (chosen + 1 < kept && (point -= candidates[chosen].score) >= 0)
         chosen++;

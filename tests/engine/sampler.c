@@ -86,6 +86,31 @@ static const char *draws_from(uint64_t seed)
     return kept(buf_take(&digits));
 }
 
+/* A top-k of the whole vocabulary sorts all of it; none at all sorts only what it needs. */
+static void no_top_k_draws_as_a_full_sort_does(void **state)
+{
+    (void)state;
+    enum { MANY = 3000 };
+    for (int trial = 0; trial < 60; trial++) {
+        struct sampling settings = {.temperature = trial % 3 ? 1 : 0.05,
+                                    .top_p = trial % 2 ? 1 : random_below(100) / 100.0,
+                                    .repetition_penalty = 1,
+                                    .seed = (uint64_t)trial};
+        struct sampler *lazy = sampler_new(&settings, MANY);
+        settings.top_k = MANY;
+        struct sampler *full = sampler_new(&settings, MANY);
+        float scores[MANY];
+        for (size_t id = 0; id < MANY; id++)
+            scores[id] =
+                trial % 5 == 0 && random_below(100) ? -INFINITY : (float)random_below(500) / 100;
+        for (int draw = 0; draw < 4; draw++)
+            assert_int_equal(sampler_pick(lazy, scores, &(struct ids){0}),
+                             sampler_pick(full, scores, &(struct ids){0}));
+        sampler_free(lazy);
+        sampler_free(full);
+    }
+}
+
 static void a_seed_repeats_its_draws(void **state)
 {
     (void)state;
@@ -100,6 +125,7 @@ int main(void)
         cmocka_unit_test(top_k_keeps_ties),
         cmocka_unit_test(top_p_keeps_the_token_that_crosses_it_and_follows_top_k),
         cmocka_unit_test(the_penalty_applies_once_and_by_sign),
+        cmocka_unit_test(no_top_k_draws_as_a_full_sort_does),
         cmocka_unit_test(a_seed_repeats_its_draws),
     };
     return cmocka_run_group_tests_name("sampler", tests, NULL, NULL);
