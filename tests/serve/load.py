@@ -21,6 +21,7 @@ from pathlib import Path
 
 CLIENTS, REQUESTS, TOKENS, HEALTH_LIMIT_MS = 64, 10_000, 8, 50
 TOGETHER, LONG_TOKENS, ROUNDS, WANTED_SHARE = 8, 64, 3, 0.6
+TOP_KS = 50, 0  # the defaults of the Space's routes and of OpenAI's
 MESSAGES = [{"role": "user", "content": "hello"}]
 # A path, a body, and how a whole reply ends.
 ROUTES = [
@@ -88,44 +89,44 @@ def watching(port: int, pid: int):
     )
 
 
-def complete(port: int, number: int) -> tuple[str, int, int]:
+def complete(port: int, top_k: int, number: int) -> tuple[str, int, int]:
     """The reply, its tokens, and those of its prompt."""
     messages = [{"role": "user", "content": f"Tell me a long story about {number + 2} sailors."}]
     body = {"messages": messages, "max_tokens": LONG_TOKENS, "temperature": 0.7, "seed": number}
     with connect(port) as link:
-        link.request("POST", "/v1/chat/completions", json.dumps(body))
+        link.request("POST", "/v1/chat/completions", json.dumps(body | {"top_k": top_k}))
         answer = json.load(link.getresponse())
     text, usage = answer["choices"][0]["message"]["content"], answer["usage"]
     return text, usage["completion_tokens"], usage["prompt_tokens"]
 
 
-def ask_all(port: int, clients: int, numbers: range) -> tuple[list, float]:
-    """The replies, and the tokens generated a second. The prompts' time counts, but not they."""
+def ask_all(port: int, clients: int, top_k: int, turn: int) -> tuple[list, float]:
+    """The replies, and the tokens generated a second. Prompts add to the time, not the tokens."""
+    numbers = range(turn * TOGETHER, (turn + 1) * TOGETHER)
     start = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
-        replies = list(pool.map(complete, [port] * len(numbers), numbers))
+        replies = list(pool.map(lambda number: complete(port, top_k, number), numbers))
     return replies, sum(reply[1] for reply in replies) / (time.perf_counter() - start)
 
 
 def measure_together(port: int, pid: int, bench: list[str]) -> bool:
-    alone, lone_rate = ask_all(port, 1, range(TOGETHER))
-    rates, prompt_rates, same = [], [], True
-    for _ in range(ROUNDS):
-        replies, rate = ask_all(port, TOGETHER, range(2 * TOGETHER))
-        same &= replies[:TOGETHER] == alone
-        rates.append(rate)
-        prompt_rates.append(json.loads(subprocess.check_output(bench))["prompt_tps"])
-    rate, prompt_rate = statistics.median(rates), statistics.median(prompt_rates)
-    written, read = (statistics.mean(reply[i] for reply in replies) for i in (1, 2))
-    print(f"a request has {read:.0f} tokens of prompt and {written:.0f} of reply, on average")
-    print(f"tokens generated a second: one client {lone_rate:.0f}, {TOGETHER} clients {rate:.0f}")
-    print(
-        f"that is {rate / prompt_rate:.0%} of the prompt rate of `mochi bench`, {prompt_rate:.0f}"
-    )
+    alone, lone_rate = ask_all(port, 1, TOP_KS[0], 0)
     with watching(port, pid) as (_, memory):
-        ask_all(port, TOGETHER, range(TOGETHER))
+        same = ask_all(port, TOGETHER, TOP_KS[0], 0)[0] == alone
     print(f"most resident MiB: {max(memory):.0f}; replies the same as alone: {same}")
-    return same and rate >= WANTED_SHARE * prompt_rate
+    written, read = (statistics.mean(reply[i] for reply in alone) for i in (1, 2))
+    print(f"a request has {read:.0f} tokens of prompt and {written:.0f} of reply, on average")
+    rates, prompt_rates = {top_k: [] for top_k in TOP_KS}, []
+    for turn in range(1, ROUNDS + 1):
+        prompt_rates.append(json.loads(subprocess.check_output(bench))["prompt_tps"])
+        for i, top_k in enumerate(TOP_KS):
+            rates[top_k].append(ask_all(port, TOGETHER, top_k, turn + i * ROUNDS)[1])
+    prompt_rate = statistics.median(prompt_rates)
+    print(f"{'prompt rate of mochi bench':28} {prompt_rate:6.0f} tokens a second")
+    medians = {f"{TOGETHER} clients, top_k {k}": statistics.median(rates[k]) for k in TOP_KS}
+    for name, rate in ({f"1 client, top_k {TOP_KS[0]}": lone_rate} | medians).items():
+        print(f"{name:28} {rate:6.0f} {rate / prompt_rate:4.0%}")
+    return same and min(medians.values()) >= WANTED_SHARE * prompt_rate
 
 
 def measure(port: int, pid: int) -> bool:
