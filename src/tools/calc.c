@@ -143,7 +143,8 @@ static bool take_number(struct parser *parser, double *value)
         found = true;
         group *= scales[i].size;
         if (scales[i].size >= 1e3) {
-            total += group;
+            /* "a thousand million" */
+            total = total < scales[i].size ? total * scales[i].size + group : total + group;
             group = 0;
         }
         if (take_remainder(parser, &more))
@@ -251,7 +252,6 @@ static double read_prefixed(struct parser *parser)
         {"-|−|minus|negative", -1, 1},
         {"+|$|€|£|¥|the|a", 1, 1},
         {"square root of|square root|sqrt of|sqrt|√", 1, 0.5},
-        {"cube root of", 1, 1.0 / 3},
         {"square of", 1, 2},
         {"cube of", 1, 3},
         {"half of|half", 0.5, 1},
@@ -263,7 +263,7 @@ static double read_prefixed(struct parser *parser)
     for (size_t i = 0; i < COUNT(prefixes); i++)
         if (take(parser, prefixes[i].phrases))
             return prefixes[i].factor * pow(read_operand(parser), prefixes[i].power);
-    return read_power(parser);
+    return take(parser, "cube root of") ? cbrt(read_operand(parser)) : read_power(parser);
 }
 
 /* Every way back into the grammar passes through here. */

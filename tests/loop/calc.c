@@ -47,6 +47,8 @@ TEST(each_wording_has_its_value_or_its_reason)
         {"80 + 10% of 50", "85"},
         {"the square root of 144", "12"},
         {"cube root of 27", "3"},
+        {"cube root of -8", "-2"},
+        {"two thousand five hundred million", "2500000000"},
         {"half of 90", "45"},
         {"double 21", "42"},
         {"twenty one times two", "42"},
