@@ -139,15 +139,15 @@ static bool read_sampling(const cJSON *body, uint64_t seed, struct sampling *sam
 static bool read_format(const cJSON *format, char **text, struct error *error)
 {
     const char *type = json_string(format, "type", NULL);
-    if (!format || same(type, "text"))
+    if (!format || same(type, "text") || (cJSON_IsObject(format) && !format->child))
         return true;
     /* llama-server takes a schema beside json_object. */
     const cJSON *schema =
         json_get(same(type, "json_schema") ? json_get(format, "json_schema") : format, "schema");
     if (!same(type, "json_schema") && !same(type, "json_object"))
         return fail(error, "response_format: type must be text, json_object or json_schema");
-    if (!schema && same(type, "json_schema"))
-        return fail(error, "response_format: json_schema.schema is missing");
+    if (same(type, "json_schema") && !cJSON_IsObject(json_get(format, "json_schema")))
+        return fail(error, "response_format: json_schema is missing");
     *text = schema ? json_print(schema, false) : xstrdup("{\"type\":\"object\"}");
     /* A wrong schema should not have to queue for its refusal. */
     struct schema *compiled = schema_parse(*text, error);
@@ -191,9 +191,7 @@ void openai_chat(struct service *service, struct call *call)
     if (request && read_sampling(body, service->next_seed++, &request->sampling, &error) &&
         read_stops(json_get(body, "stop"), &stops, &error) &&
         read_format(json_get(body, "response_format"), &schema, &error) &&
-        read_tool_loop(service, body, request, &schema, &error) &&
-        (!schema || !stops.count ||
-         fail(&error, "stop: would cut the JSON of response_format short"))) {
+        read_tool_loop(service, body, request, &schema, &error)) {
         request->schema = schema;
         complete(service, call, body, request, &stops);
     } else {

@@ -70,6 +70,14 @@ test_serve_takes_each_response_format() {
     has "$out" '"content":"{}"},"finish_reason":"stop"'
     call 200 $CHAT "{$ASKED,"'"max_tokens":2,"response_format":{"type":"text"}}'
     has "$out" '"finish_reason":"length"'
+    call 200 $CHAT "{$ASKED,"'"max_tokens":2,"response_format":{}}'
+    has "$out" '"finish_reason":"length"'
+    call 200 $CHAT "{$ASKED,"'"max_tokens":2,"response_format":{"type":"json_schema","json_schema":{"name":"a"}}}'
+    has "$out" '"content":"{}"'
+    call 200 $CHAT "{$ASKED,"'"stop":"User:","response_format":{"type":"json_object","schema":{"const":[1]}}}'
+    has "$out" '"content":"[1]"'
+    call 200 $CHAT "{$ASKED,"'"stop":"]","response_format":{"type":"json_object","schema":{"const":[1]}}}'
+    has "$out" '"content":"[1"'
     stop_server
 }
 
@@ -82,9 +90,8 @@ test_serve_refuses_a_format_that_it_cannot_keep() {
         done
     done <<'END'
 "response_format":"json"|type must be text, json_object or json_schema
-"response_format":{"type":"json_schema"}|json_schema.schema is missing
+"response_format":{"type":"json_schema"}|json_schema is missing
 "response_format":{"type":"json_schema","json_schema":{"schema":{"not":{}}}}|\"not\" is not supported
-"response_format":{"type":"json_object"},"stop":"}"|stop: would cut
 "response_format":{"type":"json_object","schema":{"minItems":9}},"max_tokens":3|the budget is 3
 END
     stop_server
