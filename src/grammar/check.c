@@ -169,9 +169,7 @@ static bool check_array(const struct node *node, const cJSON *array, const struc
 static bool check_string(const struct node *node, const char *text, const struct place *place,
                          struct error *error)
 {
-    size_t length = 0;
-    for (; *text; length++)
-        utf8_next(&text);
+    size_t length = utf8_length(text);
     return length <= node->max_length ||
            refuse(place, error, _("too many characters: %zu, where \"maxLength\" is %u"), length,
                   node->max_length);

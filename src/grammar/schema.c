@@ -312,13 +312,16 @@ static void blame_schema(const struct buf *place, struct error *error)
     free(subject);
 }
 
-/* Takes ownership of the source, which is NULL if the error is already set. */
-static struct schema *adopt(cJSON *source, struct error *error)
+struct schema *schema_parse(const char *text, struct error *error)
 {
     struct schema *schema = xcalloc(1, sizeof *schema);
     struct compiler compiler = {schema, .error = error};
-    schema->source = source;
-    schema->root = source ? compile(&compiler, source, TYPE_ANY) : NULL;
+    size_t length = strlen(text);
+    if (length > SCHEMA_TEXT_LIMIT)
+        fail(error, _("it is longer than %d bytes"), SCHEMA_TEXT_LIMIT);
+    else
+        schema->source = json_parse(text, length, error);
+    schema->root = schema->source ? compile(&compiler, schema->source, TYPE_ANY) : NULL;
     if (!schema->root || !(schema->root->shortest || fail(error, _("no value fits it")))) {
         blame_schema(&compiler.place, error);
         schema_free(schema);
@@ -326,19 +329,6 @@ static struct schema *adopt(cJSON *source, struct error *error)
     }
     buf_free(&compiler.place);
     return schema;
-}
-
-struct schema *schema_compile(const cJSON *json, struct error *error)
-{
-    return adopt(json ? cJSON_Duplicate(json, true) : cJSON_CreateNull(), error);
-}
-
-struct schema *schema_parse(const char *text, struct error *error)
-{
-    size_t length = strlen(text);
-    bool ok = length <= SCHEMA_TEXT_LIMIT ||
-              fail(error, _("it is longer than %d bytes"), SCHEMA_TEXT_LIMIT);
-    return adopt(ok ? json_parse(text, length, error) : NULL, error);
 }
 
 static void node_free(struct node *node)

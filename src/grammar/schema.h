@@ -13,8 +13,7 @@ enum {
 
 struct schema;
 
-/* Both fail with ERROR_USAGE, and name the keyword at fault and its place. */
-struct schema *schema_compile(const cJSON *json, struct error *error);
+/* Fails with ERROR_USAGE, and names the keyword at fault and its place. */
 struct schema *schema_parse(const char *text, struct error *error);
 void schema_free(struct schema *schema);
 
