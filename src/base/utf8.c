@@ -208,14 +208,21 @@ char *utf8_fold(const char *text)
     return folded ? folded : utf8_lower(text);
 }
 
+/* Only Latin, Greek and Cyrillic accents go: in other scripts a mark makes another word. */
 char *utf8_fold_accents(const char *text)
 {
-    utf8proc_uint8_t *folded;
-    utf8proc_ssize_t length =
-        utf8proc_map((const utf8proc_uint8_t *)text, 0, &folded,
-                     UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT |
-                         UTF8PROC_CASEFOLD | UTF8PROC_IGNORE | UTF8PROC_STRIPMARK);
-    return length >= 0 ? (char *)folded : utf8_lower(text);
+    char *folded = utf8_fold(text), *apart = (char *)utf8proc_NFD((const utf8proc_uint8_t *)folded);
+    struct buf bare = {0};
+    for (const char *at = apart ? apart : folded; *at;) {
+        int32_t code = utf8_next(&at);
+        if (code < 0x300 || code > 0x36F)
+            utf8_put(&bare, code);
+    }
+    char *joined = utf8_fold(buf_text(&bare));
+    buf_free(&bare);
+    free(apart);
+    free(folded);
+    return joined;
 }
 
 bool utf8_is_wordy(int32_t code)
