@@ -270,6 +270,7 @@ bool chat_retry(struct chat *chat, struct error *error)
     if (!turn)
         return false;
     chat_abandon(chat, turn);
+    store_reload_deeds(chat->store, turn);
     chat_enqueue(chat, turn, reply_new(), NULL);
     return true;
 }

@@ -110,8 +110,10 @@ bool chat_edit_memory(struct chat *chat, const char *argument, struct error *err
     bool forgets = strncasecmp(argument, FORGET, strlen(FORGET)) == 0;
     char *copy = xstrdup(argument + (forgets ? strlen(FORGET) : 0));
     char *value = forgets ? NULL : strpbrk(copy, strchr(copy, '=') ? "=" : ":");
-    if (value)
-        *value++ = '\0';
+    if (value) {
+        *value = '\0';
+        value = trim(value + 1);
+    }
     const char *topic = trim(copy);
     bool ok =
         forgets || value
@@ -120,7 +122,7 @@ bool chat_edit_memory(struct chat *chat, const char *argument, struct error *err
     if (ok && forgets)
         chat_hint(chat, _("Forgotten: %s."), topic);
     else if (ok)
-        chat_hint(chat, "%s: %s", topic, trim(value));
+        chat_hint(chat, "%s: %s", topic, value);
     free(copy);
     return ok;
 }

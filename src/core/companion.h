@@ -64,11 +64,14 @@ bool companion_refresh(struct companion *companion);
 /* Records the outcome of a write in `trouble`, and returns `ok`. */
 bool companion_stored(struct companion *companion, bool ok, const struct error *error);
 
-/* Runs a model's call, or notes why not, as a deed of the turn. Updates `stats` if they move. */
+/*
+ * Runs a model's call, or notes why not, as a deed of the turn, unless the turn has made that call
+ * already. Updates `stats` if they move.
+ */
 const struct deed *companion_act(struct companion *companion, struct turn *turn, const char *text,
                                  const char *objection, double stats[STAT_COUNT]);
 /* Forgets the turn, and takes back its deeds. */
-bool companion_undo(struct companion *companion, const struct turn *turn, struct error *error);
+bool companion_undo(struct companion *companion, struct turn *turn, struct error *error);
 /* Appends all that the pet knows, oldest first. */
 bool companion_facts(const struct companion *companion, struct facts *facts, struct error *error);
 /* The user's own hand on a fact. A NULL value deletes it. */

@@ -69,36 +69,60 @@ static void mark_failed(struct deed *deed, const char *reason)
     deed->result = xprintf(ERROR_RESULT "%s", reason);
 }
 
+/* Another mochi that answers the same turn may have made the call, or used up the steps. */
+static const struct deed *forestalled(const struct deeds *deeds, const struct tool_call *call)
+{
+    static char no_call[] = "", result[] = ERROR_RESULT "too many calls";
+    static const struct deed too_late = {no_call, result, .refused = true};
+    for (size_t i = 0; call->tool && i < deeds->count; i++)
+        if (!deeds->items[i].refused && call_is_spelt(call, deeds->items[i].call))
+            return &deeds->items[i];
+    return deeds->count < STEP_LIMIT ? NULL : &too_late;
+}
+
+/* Ends the change. The effect and its record are committed together, and never found alone. */
+static void commit_deed(struct companion *companion, struct turn *turn, struct deed *deed,
+                        struct change *change)
+{
+    /* Messages that wait for room on the disk must not count as stored by a commit that fails. */
+    bool together = !companion->trouble;
+    if (together)
+        companion_save(companion, turn);
+    bool committed = companion_end_change(companion, change);
+    if (!committed && keeps_facts(companion) && (deed->added.count || deed->removed.count))
+        mark_failed(deed, change->error.message);
+    if (!committed || !together)
+        companion_save(companion, turn);
+}
+
 const struct deed *companion_act(struct companion *companion, struct turn *turn, const char *text,
                                  const char *objection, double stats[STAT_COUNT])
 {
-    struct deed *deed = PUSH(turn->deeds.items, turn->deeds.count);
     struct tool_call call;
     struct error error;
     struct change change;
     if (!call_parse(&call, text, &error))
         objection = error.message;
-    *deed = (struct deed){xstrdup(text), .refused = objection != NULL};
-    /* The effect and its record are committed together, so that neither is ever found alone. */
     companion_begin_change(companion, &change);
-    if (objection || !run_tool(companion, &call, deed, &error)) {
-        if (deed->removed.count) /* it may be half done */
-            change = (struct change){false, error};
-        mark_failed(deed, objection ? objection : error.message);
+    store_reload_deeds(companion->store, turn);
+    const struct deed *done = forestalled(&turn->deeds, &call);
+    if (done) {
+        companion_end_change(companion, &change);
+    } else {
+        struct deed *deed = PUSH(turn->deeds.items, turn->deeds.count);
+        *deed = (struct deed){xstrdup(text), .refused = objection != NULL};
+        if (objection || !run_tool(companion, &call, deed, &error)) {
+            if (deed->removed.count) /* it may be half done */
+                change = (struct change){false, error};
+            mark_failed(deed, objection ? objection : error.message);
+        }
+        commit_deed(companion, turn, deed, &change);
+        done = deed;
     }
-    /* Messages that wait for room on the disk must not count as stored by a commit that fails. */
-    bool together = !companion->trouble;
-    if (together)
-        companion_save(companion, turn);
-    bool committed = companion_end_change(companion, &change);
-    if (!committed && keeps_facts(companion) && (deed->added.count || deed->removed.count))
-        mark_failed(deed, change.error.message);
-    if (!committed || !together)
-        companion_save(companion, turn);
-    for (int stat = 0; deed->lived && stat < STAT_COUNT; stat++)
+    for (int stat = 0; done->lived && stat < STAT_COUNT; stat++)
         stats[stat] = companion_stat(companion, stat);
     call_free(&call);
-    return deed;
+    return done;
 }
 
 static bool undo_deeds(const struct deeds *deeds, struct workbench bench, struct life *life,
@@ -111,8 +135,9 @@ static bool undo_deeds(const struct deeds *deeds, struct workbench bench, struct
     return ok;
 }
 
-bool companion_undo(struct companion *companion, const struct turn *turn, struct error *error)
+bool companion_undo(struct companion *companion, struct turn *turn, struct error *error)
 {
+    store_reload_deeds(companion->store, turn);
     if (!turn->deeds.count)
         return companion_forget(companion, turn, error);
     struct change change;
@@ -121,7 +146,7 @@ bool companion_undo(struct companion *companion, const struct turn *turn, struct
     bool ok = true;
     if (!turn->id) {
         ok = undo_deeds(&turn->deeds, bench_of(companion), &life, error);
-    } else if (store_has_turn(companion->store, turn)) { /* else another mochi has undone it */
+    } else if (store_reload_deeds(companion->store, turn)) { /* else another mochi undid it */
         ok = undo_deeds(&turn->deeds, stored_bench(companion), &life, error) &&
              (!companion->scratch || undo_deeds(&turn->deeds, bench_of(companion), &spare, error));
     }

@@ -97,10 +97,7 @@ static void merge(struct companion *companion, struct turn *stored)
         struct turn *known = turns->items[i];
         if (known->id != stored->id)
             continue;
-        if (known->deeds.count == 0) {
-            known->deeds = stored->deeds;
-            stored->deeds = (struct deeds){0};
-        }
+        deeds_catch_up(&known->deeds, &stored->deeds);
         if (known->reply_count == 0 && stored->reply_count > 0)
             turn_add_reply(known, stored->replies[--stored->reply_count]);
         turn_free(stored);

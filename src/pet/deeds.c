@@ -17,6 +17,16 @@ void deeds_free(struct deeds *deeds)
     *deeds = (struct deeds){0};
 }
 
+void deeds_catch_up(struct deeds *known, struct deeds *stored)
+{
+    if (stored->count > known->count) {
+        struct deeds behind = *known;
+        *known = *stored;
+        *stored = behind;
+    }
+    deeds_free(stored);
+}
+
 cJSON *deeds_write(const struct deeds *deeds)
 {
     cJSON *list = cJSON_CreateArray();

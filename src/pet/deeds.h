@@ -19,6 +19,8 @@ struct deeds {
 };
 
 void deeds_free(struct deeds *deeds);
+/* A turn's deeds only ever grow, so of two lists it keeps the longer and frees the other. */
+void deeds_catch_up(struct deeds *known, struct deeds *stored);
 
 /* The database and exports share this form. */
 cJSON *deeds_write(const struct deeds *deeds);

@@ -40,9 +40,10 @@ bool store_save_turn(struct store *store, const struct pet *pet, struct turn *tu
     int64_t id = turn->id, *reply_ids = xcalloc(turn->reply_count, sizeof *reply_ids);
     char *actions = print_deeds(&turn->deeds);
     bool ok = store_begin(store, error);
-    if (ok && id)
+    if (ok && id) /* another mochi may have stored more actions than we know of */
         ok = sql_run(store,
-                     "UPDATE turns SET chosen = ?, actions = coalesce(?, actions) WHERE id = ?",
+                     "UPDATE turns SET chosen = ?1, actions = CASE WHEN length(?2) > "
+                     "coalesce(length(actions), 0) THEN ?2 ELSE actions END WHERE id = ?3",
                      VALUES(INTEGER(turn->chosen), TEXT(actions), INTEGER(id)), error);
     if (ok && (!id || sqlite3_changes(store->db) == 0))
         ok = insert(store,
@@ -130,18 +131,27 @@ bool store_load_turns(struct store *store, const struct pet *pet, int64_t after,
                      read_turn, turns, error);
 }
 
-static void note_found(void *found, sqlite3_stmt *row)
+struct reloading {
+    struct turn *turn;
+    bool found;
+};
+
+static void reload_deeds(void *context, sqlite3_stmt *row)
 {
-    (void)row;
-    *(bool *)found = true;
+    struct reloading *reloading = context;
+    struct deeds stored = {0};
+    read_deeds(&stored, row, 0);
+    deeds_catch_up(&reloading->turn->deeds, &stored);
+    reloading->found = true;
 }
 
-bool store_has_turn(struct store *store, const struct turn *turn)
+bool store_reload_deeds(struct store *store, struct turn *turn)
 {
-    bool found = false;
-    sql_query(store, "SELECT 1 FROM turns WHERE id = ?", VALUES(INTEGER(turn->id)), note_found,
-              &found, &(struct error){0});
-    return found;
+    struct reloading reloading = {turn};
+    if (turn->id)
+        sql_query(store, "SELECT actions FROM turns WHERE id = ?", VALUES(INTEGER(turn->id)),
+                  reload_deeds, &reloading, &(struct error){0});
+    return reloading.found;
 }
 
 bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,

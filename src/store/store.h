@@ -40,7 +40,8 @@ bool store_save_turn(struct store *store, const struct pet *pet, struct turn *tu
 /* Appends, oldest first, the last `limit` turns whose ids lie between `after` and `before`. */
 bool store_load_turns(struct store *store, const struct pet *pet, int64_t after, int64_t before,
                       int64_t limit, struct turns *turns, struct error *error);
-bool store_has_turn(struct store *store, const struct turn *turn);
+/* Takes the actions that another mochi has added to the turn. False if the turn is not stored. */
+bool store_reload_deeds(struct store *store, struct turn *turn);
 /* NULL deletes all of the pet's turns. */
 bool store_delete_turn(struct store *store, const struct pet *pet, const struct turn *turn,
                        struct error *error);

@@ -62,12 +62,14 @@ void call_free(struct tool_call *call)
         free(call->arguments[i]);
 }
 
-bool calls_equal(const struct tool_call *a, const struct tool_call *b)
+bool call_is_spelt(const struct tool_call *call, const char *text)
 {
-    bool equal = a->tool == b->tool;
+    struct tool_call other;
+    bool equal = call_parse(&other, text, &(struct error){0}) && other.tool == call->tool;
     for (size_t i = 0; equal && i < ARGUMENT_LIMIT; i++)
-        equal = same_folded(a->arguments[i] ? a->arguments[i] : "",
-                            b->arguments[i] ? b->arguments[i] : "");
+        equal = same_folded(call->arguments[i] ? call->arguments[i] : "",
+                            other.arguments[i] ? other.arguments[i] : "");
+    call_free(&other);
     return equal;
 }
 

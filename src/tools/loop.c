@@ -120,6 +120,8 @@ static bool ask_for_call(struct loop *loop, struct outcome *outcome, struct erro
         return true;
     struct watcher watcher = {take_call, pass_notice, NULL, loop->watcher->cancel, loop};
     bool ok = backend_generate(backend, request, &watcher, outcome, error);
+    /* A call that is too long for the room left, or for the tokenizer, must not cost the reply. */
+    ok = ok || (!backend->abilities.remote && error->kind == ERROR_USAGE);
     const char *text = buf_text(&loop->call);
     /* Some servers take response_format and ignore it. */
     if (backend->abilities.remote && request->schema && !is_blank(text) && !strchr(text, '{')) {
@@ -137,15 +139,10 @@ static bool ask_for_call(struct loop *loop, struct outcome *outcome, struct erro
 
 static bool repeats(const struct request *request, const struct tool_call *call, const char *text)
 {
-    bool found = false;
-    for (size_t i = 0; !found && i < request->step_count; i++) {
-        struct tool_call earlier;
-        found = call_parse(&earlier, request->steps[i].call, &(struct error){0})
-                    ? calls_equal(&earlier, call)
-                    : same(request->steps[i].call, text);
-        call_free(&earlier);
-    }
-    return found;
+    for (size_t i = 0; i < request->step_count; i++)
+        if (same(request->steps[i].call, text) || call_is_spelt(call, request->steps[i].call))
+            return true;
+    return false;
 }
 
 /* Returns whether another call may follow. */

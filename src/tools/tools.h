@@ -67,7 +67,8 @@ extern const struct tool tools[TOOL_COUNT];
  */
 bool call_parse(struct tool_call *call, const char *text, struct error *error);
 void call_free(struct tool_call *call);
-bool calls_equal(const struct tool_call *a, const struct tool_call *b);
+/* Whether the text is a valid call that differs from this one only in spacing, order or case. */
+bool call_is_spelt(const struct tool_call *call, const char *text);
 
 /* Takes back what the deed changed, but leaves a fact that has changed again since. */
 bool deed_undo(const struct deed *deed, struct workbench *bench, struct error *error);

@@ -101,6 +101,16 @@ TEST(a_newer_fact_replaces_one_that_is_spelt_otherwise)
     free(facts);
 }
 
+TEST(a_vowel_sign_is_not_an_accent)
+{
+    remember("पिता", "Ravi");   /* father */
+    remember("पति", "Arun");    /* husband */
+    remember("かぎ", "drawer"); /* key */
+    remember("かき", "autumn"); /* persimmon */
+    assert_recalls("पिता", "found: Ravi");
+    assert_recalls("かぎ", "found: drawer");
+}
+
 TEST(recall_says_unknown_rather_than_a_wrong_fact)
 {
     assert_recalls("", "unknown");
@@ -167,17 +177,62 @@ TEST(undo_brings_back_replaced_and_forgotten_facts_in_their_order)
     assert_text(known(), "dog=Rex;cat=Felix;");
 }
 
-TEST(what_another_mochi_has_undone_is_not_undone_again)
+#define EAT "{\"tool\":\"eat\",\"args\":{}}"
+#define assert_hunger(change)                                                                      \
+    assert_true(fabs(companion_stat(&companion, HUNGER) - stat_defaults[HUNGER] - (change)) < 0.01)
+
+static struct companion open_another(void)
 {
-    act(xstrdup("{\"tool\":\"eat\",\"args\":{}}"));
     struct companion other = {&options, companion.store};
     struct pet pet;
     assert_true(store_find_pet(other.store, "Pip", &pet, &error));
     companion_open(&other, pet);
+    return other;
+}
+
+static const char *act_on_last(struct companion *who, const char *call)
+{
+    double stats[STAT_COUNT];
+    return companion_act(who, companion_last(who), call, NULL, stats)->result;
+}
+
+TEST(what_another_mochi_has_undone_is_not_undone_again)
+{
+    act(xstrdup(EAT));
+    struct companion other = open_another();
     assert_true(companion_undo(&other, companion_last(&other), &error));
     companion_close(&other);
     undo();
-    assert_true(fabs(companion_stat(&companion, HUNGER) - stat_defaults[HUNGER]) < 0.01);
+    assert_hunger(0);
+}
+
+TEST(undo_takes_back_what_another_mochi_added_to_the_turn)
+{
+    remember("dog", "Rex");
+    struct companion other = open_another();
+    act_on_last(&other, EAT);
+    companion_close(&other);
+    companion_save(&companion, companion_last(&companion));
+    undo();
+    assert_hunger(0);
+    assert_text(known(), "");
+}
+
+TEST(two_mochis_that_answer_one_turn_act_once_and_share_its_steps)
+{
+    companion_add(&companion, TURN_TALK, "eat up");
+    struct companion other = open_another();
+    act_on_last(&other, EAT);
+    assert_string_equal(act_on_last(&companion, " " EAT), "ate: a snack");
+    assert_hunger(-0.3);
+    for (int step = 1; step <= STEP_LIMIT; step++) {
+        char *call = xprintf("{\"tool\":\"calc\",\"args\":{\"expression\":\"%d\"}}", step);
+        assert_true(starts_with(act_on_last(step % 2 ? &other : &companion, call),
+                                step < STEP_LIMIT ? "equals: " : "error: "));
+        free(call);
+    }
+    assert_int_equal(companion_last(&companion)->deeds.count, STEP_LIMIT);
+    companion_close(&other);
 }
 
 TEST(undo_leaves_the_life_that_would_have_been)
@@ -235,6 +290,9 @@ int main(void)
         WITH_PET(a_blank_topic_neither_saves_nor_wipes),
         WITH_PET(undo_brings_back_replaced_and_forgotten_facts_in_their_order),
         WITH_PET(what_another_mochi_has_undone_is_not_undone_again),
+        WITH_PET(undo_takes_back_what_another_mochi_added_to_the_turn),
+        WITH_PET(two_mochis_that_answer_one_turn_act_once_and_share_its_steps),
+        WITH_PET(a_vowel_sign_is_not_an_accent),
         cmocka_unit_test(undo_leaves_the_life_that_would_have_been),
         WITH_PET(the_name_and_matching_facts_reach_the_prompt),
         WITH_PET(a_full_memory_refuses_new_topics_but_takes_corrections),
