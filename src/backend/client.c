@@ -97,6 +97,15 @@ static void try_api(struct client *client, enum api api)
         client->certain || api != API_MOCHIVA ? protocols[api]->abilities.tools : TOOLS_UNTRIED;
 }
 
+/* Servers say in many ways that they cannot hold a reply to a schema. */
+static bool may_be_about_schema(const struct error *error)
+{
+    return error->kind == ERROR_REJECTED ||
+           (error->kind == ERROR_FAILED &&
+            (strstr(error->message, "response_format") || strstr(error->message, "schema") ||
+             strstr(error->message, "grammar")));
+}
+
 static bool detect_and_ask(struct client *client, const struct request *request,
                            const struct watcher *watcher, struct outcome *outcome,
                            struct error *error)
@@ -110,21 +119,12 @@ static bool detect_and_ask(struct client *client, const struct request *request,
             return fail_as(error, ERROR_UNFIT, "%s", error->message);
     }
     /* One that takes the route and rejects the request has shown its protocol as well. */
-    client->certain |= !ok && error->kind == ERROR_REJECTED && client->api == API_OPENAI;
+    client->certain |= !ok && may_be_about_schema(error) && client->api == API_OPENAI;
     if (!client->certain)
         try_api(client, API_MOCHIVA);
     else if (!was_certain)
         client->backend.abilities = protocols[client->api]->abilities;
     return ok;
-}
-
-/* Servers say in many ways that they cannot hold a reply to a schema. */
-static bool is_about_schema(const struct error *error)
-{
-    return error->kind == ERROR_REJECTED ||
-           (error->kind == ERROR_FAILED &&
-            (strstr(error->message, "response_format") || strstr(error->message, "schema") ||
-             strstr(error->message, "grammar")));
 }
 
 static bool refuse_raw(const struct request *request, struct error *error)
@@ -150,7 +150,7 @@ static bool generate(struct backend *backend, const struct request *request,
         fitted.history_count -= dropped;
         outcome->dropped_turns += dropped;
     }
-    if (!ok && request->stage == STAGE_CALL && is_about_schema(error)) {
+    if (!ok && request->stage == STAGE_CALL && may_be_about_schema(error)) {
         backend->abilities.tools = strstr(error->message, UNTRAINED_REFUSAL) ? TOOLS_UNTRAINED
                                    : strstr(error->message, "context")       ? TOOLS_NO_ROOM
                                                                              : TOOLS_REFUSED;

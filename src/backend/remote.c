@@ -114,7 +114,8 @@ static bool explain_refusal(const struct remote *remote, const struct http_respo
                   "--api, or set HF_TOKEN if the Space is private"),
                 remote->url, status);
     else
-        fail_as(error, status == 400 || status == 422 ? ERROR_REJECTED : ERROR_FAILED,
+        fail_as(error,
+                status == 400 || status == 422 || status == 500 ? ERROR_REJECTED : ERROR_FAILED,
                 _("%s refused the request (status %ld)%s%s"), remote->url, status,
                 details.length ? ": " : "", buf_text(&details));
     buf_free(&details);

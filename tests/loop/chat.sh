@@ -126,6 +126,26 @@ test_a_server_that_refuses_the_format_chats_on_with_one_notice() {
     lacks "$(<server/request.3)" 'remember('
 }
 
+test_a_server_that_fails_on_the_format_chats_on_whatever_it_says() {
+    start_caller '((number < 20)) || { reply 401; exit; }
+        [[ $target == /v1/* ]] || { reply 404; exit; }
+        ! grep -q response_format "request.$number" || { . ./refusal; exit; }'
+    for refusal in '500 grammar' '500 Internal' '415 schema'; do
+        echo "reply ${refusal% *}; echo '{\"error\":\"${refusal#* }\"}'" >server/refusal
+        run 0 say --remote "$url" --remote-model any hi
+        has "$out" reply
+        has "$err" 'chatting without tools'
+    done
+}
+
+test_a_call_that_cannot_fit_leaves_the_answer() {
+    printf 'name = Tiny\nstyle = wee\n' >tiny.txt
+    run 0 import tiny.txt
+    run 0 say --model "$RECORDED/llama2c/model.bin" --persona tiny --max-tokens 2 --json \
+        "my dog is Z$(printf 'q%.0s' {1..110})"
+    has "$out" '"actions":[]'
+}
+
 test_a_server_that_ignores_the_format_chats_on() {
     start_caller
     plan 'Hello, friend.'
@@ -188,6 +208,9 @@ test_memory_lists_edits_and_deletes_and_leaves_no_trace() {
     has "$out" 'needs a topic'
     has "$out" 'knows about you stays'
     equal "$(facts) $(grep -aic uixotrix "$DATABASE")" 'dog=Zanzibarro 0'
+    lines "/memory dog = $(printf 'é%.0s' {1..200})" "/memory dog = $(printf 'e%.0s' {1..201})"
+    equal "$(sql 'SELECT length(value) FROM facts')" 200
+    lines '/memory dog = Zanzibarro'
     run 0 delete Pip --yes
     equal "$(grep -aic anzibar "$DATABASE")" 0
 }
