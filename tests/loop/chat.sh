@@ -127,12 +127,12 @@ test_a_server_that_refuses_the_format_chats_on_with_one_notice() {
 }
 
 test_a_server_that_fails_on_the_format_chats_on_whatever_it_says() {
-    start_caller '((number < 20)) || { reply 401; exit; }
+    start_caller '((number < 30)) || { reply 401; exit; }
         [[ $target == /v1/* ]] || { reply 404; exit; }
         ! grep -q response_format "request.$number" || { . ./refusal; exit; }'
     for refusal in '500 grammar' '500 Internal' '415 schema'; do
         echo "reply ${refusal% *}; echo '{\"error\":\"${refusal#* }\"}'" >server/refusal
-        run 0 say --remote "$url" --remote-model any hi
+        run 0 say --remote "$url" hi
         has "$out" reply
         has "$err" 'chatting without tools'
     done
