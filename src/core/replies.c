@@ -75,7 +75,9 @@ void chat_prepare(struct chat *chat, const char *draft)
         return;
     if (strlen(draft) > PREPARED_DRAFT_BYTES)
         draft = "";
+    store_hurry(chat->store, true); /* no key should wait for the facts */
     worker_prepare(brain->worker, companion_talk(&chat->companion, NULL, TURN_TALK, draft));
+    store_hurry(chat->store, false);
 }
 
 void chat_enqueue(struct chat *chat, struct turn *turn, struct reply *reply,

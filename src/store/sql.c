@@ -107,12 +107,17 @@ bool store_end(struct store *store, bool ok, struct error *error)
     return ok;
 }
 
+void store_hurry(struct store *store, bool hurried)
+{
+    store->waiting_since = hurried ? -1 : 0;
+}
+
 bool store_changed(struct store *store)
 {
     int64_t before = store->data_version;
     /* A writer that is busy now will be noticed next time. */
-    store->waiting_since = -1;
+    store_hurry(store, true);
     bool ok = sql_integer(store, "PRAGMA data_version", &store->data_version, &(struct error){0});
-    store->waiting_since = 0;
+    store_hurry(store, false);
     return ok && store->data_version != before;
 }

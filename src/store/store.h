@@ -20,6 +20,8 @@ void store_close(struct store *store);
 /* Transactions nest. store_end() commits if `ok`, else rolls back, and returns whether it did. */
 bool store_begin(struct store *store, struct error *error);
 bool store_end(struct store *store, bool ok, struct error *error);
+/* While it is set, whatever meets another program's lock fails at once. */
+void store_hurry(struct store *store, bool hurried);
 /* Whether another program has committed anything since the last call. */
 bool store_changed(struct store *store);
 

@@ -241,6 +241,24 @@ test_a_stopped_reply_acts_no_more() {
     equal "$(hunger)" 0.50
 }
 
+# Presses a key each time that the last one shows, and succeeds after eight.
+keep_typing() {
+    if on_screen "$typed"; then type_in z && typed+=z; fi
+    ((${#typed} > 8))
+}
+
+test_typing_does_not_wait_for_a_locked_database() {
+    start_chat 80 24 --model "$RECORDED/mochiva" --max-tokens 2
+    eventually sql_is 'SELECT count(*) FROM replies' 1
+    local typed='' endless='WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i FROM n) SELECT i FROM n'
+    # The lock lasts until the pipe is closed.
+    exec 3< <(sql "BEGIN EXCLUSIVE; $endless LIMIT 1000000")
+    read -r -u 3
+    eventually keep_typing
+    exec 3<&-
+    quit
+}
+
 test_the_second_formats_still_open_whole() {
     local fixtures=$MOCHI_SOURCE/tests/fixtures remote=()
     install -D -m 600 "$fixtures/pets-v2.db" "$DATABASE"
