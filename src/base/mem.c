@@ -78,14 +78,20 @@ char *xstrndup(const char *text, size_t length)
     return checked(strndup(text, length));
 }
 
-char *xprintf(const char *format, ...)
+char *xvprintf(const char *format, va_list args)
 {
     struct buf text = {0};
+    buf_vprintf(&text, format, args);
+    return buf_take(&text);
+}
+
+char *xprintf(const char *format, ...)
+{
     va_list args;
     va_start(args, format);
-    buf_vprintf(&text, format, args);
+    char *text = xvprintf(format, args);
     va_end(args);
-    return buf_take(&text);
+    return text;
 }
 
 void set_string(char **owned, const char *text)

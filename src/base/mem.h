@@ -1,6 +1,7 @@
 /* Allocation that cannot fail: running out of memory ends the program. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -19,6 +20,7 @@ NEVER_NULL void *xrealloc(void *memory, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xprintf(const char *format, ...) PRINTF_LIKE(1, 2);
+NEVER_NULL char *xvprintf(const char *format, va_list args) PRINTF_LIKE(1, 0);
 
 /* Zeroed pages, which cost nothing until they are touched. This one can fail, and gives NULL. */
 void *pages_new(size_t size);

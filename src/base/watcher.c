@@ -1,8 +1,9 @@
 #include "base/watcher.h"
 
-#include "base/buf.h"
 #include "base/i18n.h"
+#include "base/mem.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 void watcher_text(const struct watcher *watcher, const char *text)
@@ -15,13 +16,12 @@ void watcher_notice(const struct watcher *watcher, const char *format, ...)
 {
     if (!watcher->notice)
         return;
-    struct buf message = {0};
     va_list args;
     va_start(args, format);
-    buf_vprintf(&message, format, args);
+    char *message = xvprintf(format, args);
     va_end(args);
-    watcher->notice(watcher->context, buf_text(&message));
-    buf_free(&message);
+    watcher->notice(watcher->context, message);
+    free(message);
 }
 
 bool watcher_go_on(const struct watcher *watcher, struct error *error)

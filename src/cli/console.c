@@ -17,15 +17,15 @@ static bool bar_is_open;
 
 void console_print(FILE *stream, const char *format, ...)
 {
-    struct buf text = {0}, safe = {0};
+    struct buf safe = {0};
     va_list args;
     va_start(args, format);
-    buf_vprintf(&text, format, args);
+    char *text = xvprintf(format, args);
     va_end(args);
-    utf8_put_harmless(&safe, buf_text(&text));
+    utf8_put_harmless(&safe, text);
     fputs(buf_text(&safe), stream);
     fflush(stream);
-    buf_free(&text);
+    free(text);
     buf_free(&safe);
 }
 

@@ -277,25 +277,23 @@ void chat_fds(const struct chat *chat, struct pollfd fds[CHAT_FDS])
 
 void chat_notice(struct chat *chat, const char *format, ...)
 {
-    struct buf message = {0};
     va_list args;
     va_start(args, format);
-    buf_vprintf(&message, format, args);
+    char *message = xvprintf(format, args);
     va_end(args);
-    companion_add(&chat->companion, TURN_NOTICE, buf_text(&message));
-    TELL(chat, notice, buf_text(&message));
-    buf_free(&message);
+    companion_add(&chat->companion, TURN_NOTICE, message);
+    TELL(chat, notice, message);
+    free(message);
 }
 
 void chat_hint(struct chat *chat, const char *format, ...)
 {
-    struct buf message = {0};
     va_list args;
     va_start(args, format);
-    buf_vprintf(&message, format, args);
+    char *message = xvprintf(format, args);
     va_end(args);
-    TELL(chat, hint, buf_text(&message));
-    buf_free(&message);
+    TELL(chat, hint, message);
+    free(message);
 }
 
 static void take_notice(void *chat, const char *message)

@@ -37,15 +37,15 @@ static bool refuse(const struct place *place, struct error *error, const char *f
 {
     if (!error)
         return false;
-    struct buf text = {0};
-    put_place(&text, place);
-    buf_puts(&text, text.length ? ": " : "");
     va_list args;
     va_start(args, format);
-    buf_vprintf(&text, format, args);
+    char *complaint = xvprintf(format, args);
     va_end(args);
-    fail(error, "%s", text.data);
-    buf_free(&text);
+    struct buf where = {0};
+    put_place(&where, place);
+    fail(error, "%s%s%s", buf_text(&where), where.length ? ": " : "", complaint);
+    buf_free(&where);
+    free(complaint);
     return false;
 }
 

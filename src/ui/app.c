@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define FRAME_SECONDS 0.16
 #define BREATH_SECONDS 1.5
@@ -28,14 +29,13 @@ void app_show(struct app *app, const struct view_ops *view, void *state)
 
 void app_toast(struct app *app, const char *format, ...)
 {
-    struct buf text = {0};
     va_list args;
     va_start(args, format);
-    buf_vprintf(&text, format, args);
+    char *text = xvprintf(format, args);
     va_end(args);
-    app->toast_until = app->now + 2.5 + (double)text.length / 20; /* time to read it */
+    app->toast_until = app->now + 2.5 + (double)strlen(text) / 20; /* time to read it */
     free(app->toast);
-    app->toast = buf_take(&text);
+    app->toast = text;
 }
 
 bool app_submit(struct app *app, const char *input)

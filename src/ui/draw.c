@@ -4,6 +4,7 @@
 
 #include <curses.h>
 #include <math.h>
+#include <stdlib.h>
 
 static int cursor_x, cursor_y;
 
@@ -116,13 +117,12 @@ void draw_text(struct rect *row, struct style style, const char *text)
 
 void draw_format(struct rect *row, struct style style, const char *format, ...)
 {
-    struct buf text = {0};
     va_list args;
     va_start(args, format);
-    buf_vprintf(&text, format, args);
+    char *text = xvprintf(format, args);
     va_end(args);
-    draw_text(row, style, buf_text(&text));
-    buf_free(&text);
+    draw_text(row, style, text);
+    free(text);
 }
 
 void draw_right(struct rect *row, struct style style, const char *text)
