@@ -23,10 +23,10 @@ TOOLLESS_SHARE, DOUBLE_SHARE = 0.13, 0.1
 TOOL_WEIGHTS = {
     "remember": 3,
     "recall": 2,
-    "forget": 0.9,
-    "eat": 15,
-    "play": 28,
-    "nap": 20,
+    "forget": 1.4,
+    "eat": 24,
+    "play": 42,
+    "nap": 32,
     "calc": 12,
     "clock": 8,
 }

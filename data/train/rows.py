@@ -1,15 +1,25 @@
 """The kinds of row that the built-in model practises on."""
 
 from dataclasses import replace
+from functools import cache
 
+import talks
 from dialogues import Dialogues, Turn
+from noise import retype
 from states import State, simple_sliders
 from trees import WHOLE, Layout, Row
 
 BLURRED_SHARE = 0.25
 CALL_WEIGHT = 3
+REMARK_SHARE = 0.17
 # Characters past the deciding word that a branch of a moods row goes on.
 MOOD_OVERRUN = 6
+
+
+@cache
+def remarks() -> list[str]:
+    """Long and specific messages, lest the model take any such one for an errand."""
+    return [exchange.message for talk in talks.load() for exchange in talk.exchanges]
 
 
 def after_turn(row: Row, dialogues: Dialogues, earlier: State, chance: float) -> int:
@@ -70,8 +80,10 @@ def calls_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
         turn = next(dialogues.turns(row.state))
         last = row.recount(row.ask(last, turn), turn)
     while len(row) < length:
-        situation = dialogues.errand() if rng.random() < 0.7 else dialogues.any_situation()
+        situation = dialogues.errand() if rng.random() < 0.8 else dialogues.any_situation()
         turn = dialogues.exchange(situation, row.state, dict(row.state.facts), set())
+        if rng.random() < REMARK_SHARE:
+            turn = Turn(retype(rng.choice(remarks()), rng), [])
         if not turn.toolless:
             text = layout.call(turn.steps[0], turn) if turn.steps else layout.speaking
             # The last tag is a target, but nothing follows it.

@@ -120,7 +120,7 @@ def tune(options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    add_run_options(parser, steps=600, out=corpus.DATA / "smart")
+    add_run_options(parser, steps=550, out=corpus.DATA / "smart")
     add = parser.add_argument
     add(
         "--start-from", type=Path, metavar="DIR", help="go on from this adapter, such as data/smart"
