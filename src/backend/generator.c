@@ -4,10 +4,10 @@
 #include "engine/beams.h"
 #include "engine/calling.h"
 #include "engine/constraint.h"
+#include "engine/repetition.h"
 #include "engine/sampler.h"
 #include "engine/speech.h"
 
-#include <math.h>
 
 static float *scores_after(const struct generator *generator, const struct ids *tokens,
                            const struct watcher *watcher, struct error *error)
@@ -40,18 +40,20 @@ static bool constrain(struct generator *generator, struct reply *reply, struct e
     return reply->constraint != NULL;
 }
 
-/*
- * The repetition penalty scales scores. A chat model's lie far above zero, where the default
- * penalty forbids the very words of the message that our adapters have learnt to pick up.
- */
-static void lower_scores(float *logits, size_t count)
+static int32_t sample(struct reply *reply, size_t index, float *logits)
 {
-    const float best_after = 4;
-    float best = -INFINITY;
-    for (size_t id = 0; id < count; id++)
-        best = MAX(best, logits[id]);
-    for (size_t id = 0; id < count; id++)
-        logits[id] += best_after - best;
+    const struct model *model = reply->generator->model;
+    const struct request *request = reply->request;
+    if (reply->constraint)
+        return constraint_pick(reply->constraint, &reply->sampling, logits, reply->tokens);
+    mask_answer(model, request, index == 0, logits);
+    if (model->tuned)
+        lower_scores(logits, model->shape.vocabulary);
+    /* Outside the loop, the built-in model must sample as the Space does. */
+    bool guarded = model->tuned || (calls_with_tags(model) && request->stage == STAGE_ANSWER);
+    if (guarded && request->sampling.repetition_penalty > 1)
+        forbid_echoes(logits, reply->tokens->items + reply->tokens->count - index, index);
+    return sampler_pick(reply->sampler, logits, reply->tokens);
 }
 
 static int32_t next_token(struct reply *reply, size_t index, const struct watcher *watcher,
@@ -60,13 +62,7 @@ static int32_t next_token(struct reply *reply, size_t index, const struct watche
     const struct generator *generator = reply->generator;
     if (reply->request->sampling.beams <= 1) {
         float *logits = scores_after(generator, reply->tokens, watcher, error);
-        if (logits && reply->constraint)
-            return constraint_pick(reply->constraint, &reply->sampling, logits, reply->tokens);
-        if (logits)
-            mask_answer(generator->model, reply->request, index == 0, logits);
-        if (logits && generator->model->tuned)
-            lower_scores(logits, generator->model->shape.vocabulary);
-        return logits ? sampler_pick(reply->sampler, logits, reply->tokens) : NO_TOKEN;
+        return logits ? sample(reply, index, logits) : NO_TOKEN;
     }
     if (!reply->planned.items &&
         !beams_search(generator->model, generator->session, reply->request, reply->tokens,

@@ -65,8 +65,16 @@ static const char animals[] =
     "dog cat hamster rabbit bird parrot budgie canary cockatiel fish goldfish turtle tortoise "
     "lizard gecko iguana snake frog axolotl horse pony donkey goat pig guinea-pig rat mouse gerbil "
     "ferret chinchilla hedgehog chicken hen duck spider tarantula snail";
+static const char people[] =
+    "mother father grandmother grandfather sister brother son daughter aunt uncle niece nephew "
+    "cousin grandson granddaughter child partner roommate colleague boss neighbour teacher";
+/* What people have a favourite of, apart from food, colours and teams. */
+static const char tastes[] =
+    "band singer musician artist song album film show book author novelist poet actor game sport "
+    "drink tea cocktail soda dessert fruit cheese animal flower tree season";
 /* Words that narrow a topic down without making it another. */
-static const char qualifiers[] = "favourite best number code little big older younger baby new pet";
+static const char qualifiers[] = "favourite best number code little big older younger oldest "
+                                 "youngest eldest closest baby new pet guinea";
 static const char ignored[] = "my our the a an of";
 static const char commonplace[] =
     "i me you your we it is am are was be do doe did have has had can will would what who where "
@@ -193,6 +201,18 @@ bool is_commonplace(const char *word)
     bool found = word_is_in(spelt, ignored) || word_is_in(spelt, commonplace);
     free(copy);
     return found;
+}
+
+enum subject subject_of(const char *word)
+{
+    char *copy = xstrdup(word);
+    const char *spelt = usual_word(copy);
+    enum subject subject = word_is_in(spelt, people)    ? SUBJECT_PERSON
+                           : word_is_in(spelt, tastes)  ? SUBJECT_TASTE
+                           : word_is_in(spelt, animals) ? SUBJECT_ANIMAL
+                                                        : SUBJECT_NONE;
+    free(copy);
+    return subject;
 }
 
 void search_words(const char *message, struct strings *words)

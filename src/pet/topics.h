@@ -25,5 +25,8 @@ void plain_words(const char *text, struct strings *words);
 bool word_is_in(const char *word, const char *list);
 /* Whether a plain word could stand in a message about anything. */
 bool is_commonplace(const char *word);
+/* What a plain word is known to name. */
+enum subject { SUBJECT_NONE, SUBJECT_PERSON, SUBJECT_ANIMAL, SUBJECT_TASTE };
+enum subject subject_of(const char *word);
 /* Adds the words that say what a message is about, both as typed and as keys spell them. */
 void search_words(const char *message, struct strings *words);

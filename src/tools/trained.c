@@ -13,50 +13,86 @@ enum { TOPIC_WORDS = 3 };
 #define FAVOURITE "favourite "
 
 /* The topics that the corpus spells the same way whatever the message says. */
-static const char *const usual_topics[] = {"",
-                                           NAME_TOPIC,
-                                           "home",
-                                           "hometown",
-                                           "job",
-                                           "workplace",
-                                           "hobby",
-                                           "birthday",
-                                           "age",
-                                           "allergy",
-                                           "studies",
-                                           "car",
-                                           "best friend",
-                                           FAVOURITE "food",
-                                           FAVOURITE "colour",
-                                           FAVOURITE "team"};
+static const struct usual_topic {
+    const char *topic;
+    const char *cues; /* one of them is needed where the message names another subject */
+} usual_topics[] = {
+    {"", "everything"},
+    {NAME_TOPIC, "me myself im m am"},
+    {"home", "live living lives home moved based address stay"},
+    {"hometown", "from grew born raised hometown"},
+    {"job", "job work living career profession"},
+    {"workplace", "work working employer"},
+    {"hobby", "hobby pastime spare fun"},
+    {"birthday", "birthday bday born birth"},
+    {"age", "age old"},
+    {"allergy", "allergy allergic allergies"},
+    {"studies", "study studying studies degree major course"},
+    {"car", "car drive"},
+    {"best friend", "friend bestie bff buddy pal mate"},
+    {FAVOURITE "food", "food eat eating dish meal dinner"},
+    {FAVOURITE "colour", "colour color shade hue"},
+    {FAVOURITE "team", "team club support"},
+};
 
-static size_t count_words(const char *span, size_t *commonplace)
+struct census {
+    size_t words, commonplace, subjects;
+    size_t labels; /* words that say what a fact is about, and so are seldom its value */
+};
+
+static struct census take_census(const char *text)
 {
     struct strings words = {0};
-    plain_words(span, &words);
-    size_t count = words.count;
-    *commonplace = 0;
-    for (size_t i = 0; i < count; i++)
-        *commonplace += is_commonplace(words.items[i]);
+    plain_words(text, &words);
+    struct census census = {words.count};
+    for (size_t i = 0; i < words.count; i++) {
+        enum subject subject = subject_of(words.items[i]);
+        census.commonplace += is_commonplace(words.items[i]);
+        census.subjects += subject != SUBJECT_NONE;
+        census.labels += subject == SUBJECT_PERSON || subject == SUBJECT_TASTE ||
+                         word_is_in(words.items[i], "food colour color home hometown job hobby");
+    }
     strings_free(&words);
-    return count;
+    return census;
 }
 
-static bool could_be_topic(const char *span)
+/* "big" is no topic in "big brother", nor "oldest" in "oldest friend". */
+static bool leads_to_subject(const char *message, const char *span)
 {
-    size_t commonplace;
-    return count_words(span, &commonplace) <= TOPIC_WORDS && !commonplace &&
-           !strpbrk(span, ",.:;!?()") && utf8_length(span) + strlen(FAVOURITE) <= TOPIC_LIMIT;
+    const char *rest = strstr(message, span) + strlen(span);
+    if (*rest != ' ')
+        return *rest == '-';
+    char *next = xstrndup(rest + 1, strcspn(rest + 1, " "));
+    bool leads = take_census(next).subjects > 0 || has_cue(next, "friend");
+    free(next);
+    return leads;
 }
 
-/* With a capital, "Will" or "An" may be a name, so only lower case counts against it. */
+static bool could_be_topic(const char *message, const char *span)
+{
+    struct census census = take_census(span);
+    return census.words <= TOPIC_WORDS && !census.commonplace && !strpbrk(span, ",.:;!?()") &&
+           utf8_length(span) + strlen(FAVOURITE) <= TOPIC_LIMIT &&
+           (census.subjects || !leads_to_subject(message, span));
+}
+
+/* With a capital, "Will" or "Sis" may be a name, so only lower case counts against it. */
 static bool could_be_value(const char *span)
 {
     const char *gap = strrchr(span, ' '), *last = gap ? gap + 1 : span;
-    size_t commonplace;
-    bool empty = count_words(span, &commonplace) == commonplace;
+    struct census census = take_census(span);
+    bool name = census.words == 1 && *last >= 'A' && *last <= 'Z' && last[1];
     return !strpbrk(span, ";!?") && !is_commonplace(last) &&
-           !(empty && (*last == 'I' || (gap && gap != span)));
+           (name || census.commonplace + census.labels < census.words);
+}
+
+static void add_usual_topics(const char *message, struct strings *values)
+{
+    bool other_subject = take_census(message).subjects > 0;
+    for (const struct usual_topic *u = usual_topics; u < usual_topics + COUNT(usual_topics); u++)
+        if (!other_subject || has_cue(message, u->cues) ||
+            (same(u->topic, NAME_TOPIC) && strcasestr(message, "my name")))
+            strings_add(values, xstrdup(u->topic));
 }
 
 static void add_sum(const char *message, struct strings *values)
@@ -78,13 +114,13 @@ void trained_values(const char *message, enum argument_kind kind, struct strings
     list_spans(message, true, &spans);
     for (size_t i = 0; i < spans.count; i++) {
         const char *span = spans.items[i];
-        if (kind == ARGUMENT_TOPIC ? !could_be_topic(span) : !could_be_value(span))
+        if (kind == ARGUMENT_TOPIC ? !could_be_topic(message, span) : !could_be_value(span))
             continue;
         strings_add(values, xstrdup(span));
         if (kind == ARGUMENT_TOPIC && *span != ' ')
             strings_add(values, xprintf(FAVOURITE "%s", span));
     }
-    for (size_t i = 0; kind == ARGUMENT_TOPIC && i < COUNT(usual_topics); i++)
-        strings_add(values, xstrdup(usual_topics[i]));
+    if (kind == ARGUMENT_TOPIC)
+        add_usual_topics(message, values);
     strings_free(&spans);
 }

@@ -1,3 +1,4 @@
+#include "engine/repetition.h"
 #include "engine/sampler.h"
 #include "engine/support.h"
 
@@ -118,9 +119,22 @@ static void a_seed_repeats_its_draws(void **state)
     assert_string_not_equal(draws_from(7), draws_from(8));
 }
 
+TEST(lowered_scores_keep_their_gaps_and_echoes_are_ruled_out)
+{
+    float scores[] = {30, 28, -INFINITY, 25};
+    lower_scores(scores, COUNT(scores));
+    assert_true(scores[0] == 4 && scores[1] == 2 && isinf(scores[2]) && scores[3] == -1);
+    const int32_t said[] = {0, 3, 0, 1, 0, 3, 0};
+    forbid_echoes(scores, said, COUNT(said) - 1);
+    assert_true(scores[0] == 4 && scores[1] == 2);
+    forbid_echoes(scores, said, COUNT(said));
+    assert_true(scores[0] == 4 && isinf(scores[1]) && scores[3] == -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lowered_scores_keep_their_gaps_and_echoes_are_ruled_out),
         cmocka_unit_test(temperature_reshapes_the_chances),
         cmocka_unit_test(top_k_keeps_ties),
         cmocka_unit_test(top_p_keeps_the_token_that_crosses_it_and_follows_top_k),

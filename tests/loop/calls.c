@@ -88,7 +88,11 @@ TEST(a_trained_model_picks_its_arguments_from_the_message)
     const char *topics = trained(ARGUMENT_TOPIC, "What is my guinea pig called?");
     assert_contains(topics, "| guinea pig|");
     assert_contains(topics, "|favourite pig|");
-    assert_contains(topics, "|home|");
+    assert_null(strstr(topics, "|name|"));
+    assert_null(strstr(topics, "|guinea|"));
+    assert_contains(trained(ARGUMENT_TOPIC, "I live with my sister in Rome"), "|home|");
+    assert_contains(trained(ARGUMENT_TOPIC, "My name is Kitty"), "|name|");
+    assert_null(strstr(trained(ARGUMENT_VALUE, "my hometown's Ely"), "|hometown|"));
     assert_null(strstr(topics, "called"));
     assert_string_equal(trained(ARGUMENT_VALUE, "I like Will"), "|Will| Will|");
     assert_string_equal(trained(ARGUMENT_SUM, "what is 2 + 3 x 4?"), "|2 + 3 x 4| 2 + 3 x 4|");
