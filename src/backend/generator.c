@@ -8,7 +8,6 @@
 #include "engine/sampler.h"
 #include "engine/speech.h"
 
-
 static float *scores_after(const struct generator *generator, const struct ids *tokens,
                            const struct watcher *watcher, struct error *error)
 {

@@ -258,12 +258,23 @@ static size_t strip(struct prompt *prompt, const struct model *model, struct req
     return bare;
 }
 
+/* The built-in model hears best in a short prompt, and a result says all that its answer needs. */
+static void keep_recent_turns(struct request *request)
+{
+    size_t kept = MIN(request->history_count, request->step_count ? 1U : 3U);
+    if (kept)
+        request->history += request->history_count - kept;
+    request->history_count = kept;
+}
+
 /* Takes out of the request whatever the prompt leaves out, but for old turns and cut bytes. */
 static bool fit(struct prompt *prompt, const struct model *model, struct request *request,
                 size_t context, struct error *error)
 {
     if (!model->multi_turn)
         *request = single_turn(*request);
+    if (calls_with_tags(model) && request->stage != STAGE_CHAT)
+        keep_recent_turns(request);
     size_t length = strlen(request->message), turns = request->history_count;
     *prompt = (struct prompt){.dropped_turns = turns, .cut_bytes = length};
     if (!request->raw && model->template.format == CHAT_UNKNOWN)

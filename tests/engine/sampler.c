@@ -1,5 +1,5 @@
-#include "engine/repetition.h"
 #include "engine/sampler.h"
+#include "engine/repetition.h"
 #include "engine/support.h"
 
 #include <math.h>

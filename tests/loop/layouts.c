@@ -125,6 +125,18 @@ static const char *spoken(struct request request, const char *text)
     return kept(buf_take(&shown));
 }
 
+TEST(in_the_loop_the_built_in_model_sees_only_recent_turns)
+{
+    static const struct exchange turns[] = {{"1", "a"}, {"2", "b"}, {"3", "c"}, {"4", "d"}};
+    static const char *const starts[] = {"</memory><user>2<", "</memory><user>4<"};
+    for (size_t steps = 0; steps < COUNT(starts); steps++) {
+        struct request request = sample(STAGE_ANSWER, steps);
+        request.history = turns;
+        request.history_count = COUNT(turns);
+        assert_contains(text_of(request), starts[steps]);
+    }
+}
+
 TEST(the_result_token_quotes_or_is_never_sampled)
 {
     struct request request = sample(STAGE_ANSWER, 1);
