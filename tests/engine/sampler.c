@@ -119,8 +119,9 @@ static void a_seed_repeats_its_draws(void **state)
     assert_string_not_equal(draws_from(7), draws_from(8));
 }
 
-TEST(lowered_scores_keep_their_gaps_and_echoes_are_ruled_out)
+static void lowered_scores_keep_their_gaps_and_echoes_are_ruled_out(void **state)
 {
+    (void)state;
     float scores[] = {30, 28, -INFINITY, 25};
     lower_scores(scores, COUNT(scores));
     assert_true(scores[0] == 4 && scores[1] == 2 && isinf(scores[2]) && scores[3] == -1);

@@ -217,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH(load_builtin, the_built_in_layout),
         WITH(load_builtin, facts_keep_to_their_budget),
+        WITH(load_builtin, in_the_loop_the_built_in_model_sees_only_recent_turns),
         WITH(load_builtin, the_result_token_quotes_or_is_never_sampled),
         WITH(load_builtin, the_built_in_model_calls_by_two_scores_alone),
         WITH(load_tuned, the_adapter_layout),
