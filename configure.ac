@@ -35,16 +35,15 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 dnl CHECK_KERNELS(NAME, FLAGS, HEADER, EXPRESSION) sets NAME_FLAGS, and HAVE_NAME if they work.
 AC_DEFUN([CHECK_KERNELS], [
-    AC_MSG_CHECKING([whether the compiler can build $1 kernels])
-    saved_CFLAGS=$CFLAGS
-    CFLAGS="$CFLAGS $2"
-    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <$3>]], [[volatile int x = $4; return x;]])],
-        [have_$1=yes], [have_$1=no])
-    CFLAGS=$saved_CFLAGS
-    AC_MSG_RESULT([$have_$1])
+    AC_CACHE_CHECK([whether the compiler can build $1 kernels], [mochi_cv_$1], [
+        saved_CFLAGS=$CFLAGS
+        CFLAGS="$CFLAGS $2"
+        AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <$3>]], [[volatile int x = $4; return x;]])],
+            [mochi_cv_$1=yes], [mochi_cv_$1=no])
+        CFLAGS=$saved_CFLAGS])
     AC_SUBST([$1_FLAGS], ["$2"])
-    AS_IF([test "$have_$1" = yes], [AC_DEFINE([HAVE_$1], [1], [Whether $1 kernels are built.])])
-    AM_CONDITIONAL([HAVE_$1], [test "$have_$1" = yes])])
+    AS_IF([test "$mochi_cv_$1" = yes], [AC_DEFINE([HAVE_$1], [1], [Whether $1 kernels are built.])])
+    AM_CONDITIONAL([HAVE_$1], [test "$mochi_cv_$1" = yes])])
 CHECK_KERNELS([AVX2], [-mavx2 -mfma -mf16c], [immintrin.h], [_mm256_movemask_ps((__m256){0})])
 CHECK_KERNELS([AVX512], [-mavx2 -mfma -mf16c -mavx512f -mavx512bw], [immintrin.h],
     [_mm512_reduce_max_epi32((__m512i){0}) + __builtin_cpu_supports("avx512vnni")])

@@ -26,7 +26,8 @@ SPECIALISED size_t sum_length(enum dtype type)
 
 SPECIALISED ints add_sums(ints total, bits sums)
 {
-    return NARROW_SUMS ? add_shorts(total, sums, 0x00010001 + (bits){0}) : total + (ints)sums;
+    return NARROW_SUMS ? add_shorts(total, sums, 0x00010001 + (bits){0})
+                       : (ints)((bits)total + sums);
 }
 
 SPECIALISED ints add_scaled(ints total, bits sums, bits factor)
@@ -52,7 +53,7 @@ SPECIALISED void group_tile(enum dtype type, size_t bands, size_t inputs, floats
     EACH (i, inputs)
         EACH (b, bands)
             totals[i][b] = start_of(type, &in[i]);
-    EACH (v, QUANT_GROUP / 4) {
+    EACH_LONG (v, QUANT_GROUP / 4) {
         bits w[BANDS];
         EACH (b, bands)
             w[b] = HELD(weights[b].integers[v]);
@@ -81,7 +82,7 @@ SPECIALISED floats add_block(enum dtype type, floats sum, ints total,
     floats block = to_floats(total) * factors->scale;
     if (type != DTYPE_Q6_K) {
         ints offsets = {0};
-        EACH (pair, K_GROUPS / 2)
+        EACH_LONG (pair, K_GROUPS / 2)
             offsets = add_shorts(offsets, factors->offset_pairs[pair],
                                  spread_four_bytes(in->sums + 2 * pair));
         block = fused(to_floats(offsets), factors->minimum, block);
@@ -104,7 +105,7 @@ SPECIALISED void block_tile(enum dtype type, size_t inputs, floats sums[][BANDS]
     for (size_t step = 0; step < K_BLOCK / 4 / sum_length(type); step++) {
         size_t first = step * sum_length(type), part = first / (K_BLOCK / 4 / parts_of(type));
         bits partial[BLOCK_INPUTS][BANDS];
-        EACH (v, sum_length(type)) {
+        EACH_LONG (v, sum_length(type)) {
             bits w[BANDS];
             EACH (b, BANDS)
                 w[b] = HELD(weights->integers[first + v][b]);
@@ -152,9 +153,9 @@ SPECIALISED void blocks_by_many(enum dtype type, floats sums[][BANDS], struct ba
     struct unpacked_blocks weights;
     for (size_t b = 0; b < BANDS; b++) {
         unpack_factors(type, &weights.factors[b], band_after(first, b));
-        EACH (part, parts_of(type))
+        EACH_LONG (part, parts_of(type))
             weights.part_factors[part][b] = factor_of(&weights.factors[b], part);
-        EACH (n, 2 * (size_t)K_GROUPS) {
+        EACH_LONG (n, 2 * (size_t)K_GROUPS) {
             if (n % 2)
                 prefetch(base, ahead + (b * K_GROUPS + n / 2) * share, share);
             size_t half = nth_half_group(type, n);
@@ -207,14 +208,14 @@ SPECIALISED floats q8_0_by_one(floats sum, struct band band, const struct rounde
 {
     const size_t low = dtype_layout(DTYPE_Q8_0)->low;
     struct four totals = {0};
-    EACH (half, 2) {
+    EACH_LONG (half, 2) {
         struct four rows = runs_at(band, low + 16 * half);
         bits x = spread_run(in->integers + 16 * half);
         EACH (i, 4)
             totals.vectors[i] = (bits)add_sums(
                 (ints)totals.vectors[i], add_bytes((bits){0}, with_offset(rows.vectors[i]), x));
     }
-    return add_group(sum, (ints)sum_runs(INT_LANES, totals) + start_of(DTYPE_Q8_0, in),
+    return add_group(sum, (ints)(sum_runs(INT_LANES, totals) + (bits)start_of(DTYPE_Q8_0, in)),
                      gather_f16(band.block, band.stride), in);
 }
 
@@ -226,10 +227,10 @@ SPECIALISED floats block_by_one(enum dtype type, floats sum, struct band band,
     struct block_factors factors;
     unpack_factors(type, &factors, band);
     ints total = {0};
-    EACH (step, 2 * (size_t)K_GROUPS / halves) {
+    EACH_LONG (step, 2 * (size_t)K_GROUPS / halves) {
         size_t first = nth_half_group(type, step * halves);
         struct four partial = {0};
-        EACH (half, halves) {
+        EACH_LONG (half, halves) {
             struct four rows = unpack_half_group(type, band, first + half, false);
             bits x = spread_run(in->integers + 16 * (first + half));
             EACH (i, 4)
@@ -252,7 +253,7 @@ SPECIALISED floats band_by_one(enum dtype type, struct band band, size_t blocks,
     for (size_t block = 0; block < blocks; block++, band.block += bytes) {
         /* A Q6_K block is not read in order, and so the processor does not see a stream. */
         if (type == DTYPE_Q6_K)
-            EACH (line, 3)
+            EACH_LONG (line, 3)
                 EACH (row, LANES)
                     prefetch(band.block + row * band.stride, 2 * bytes + line * bytes / 3, 1);
         if (is_k_type(type)) {

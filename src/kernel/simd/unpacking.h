@@ -59,7 +59,7 @@ SPECIALISED void unpack_group(enum dtype type, struct unpacked_group *out, struc
     out->minimum = layout->has_minimum ? gather_f16(band.block + 2, band.stride)
                                        : out->scale * (float)-layout->zero;
     bits fifths = lanes_at(band, layout->high).vectors[0];
-    EACH (half, 2) {
+    EACH_LONG (half, 2) {
         struct four low = lanes_at(band, layout->low + (type == DTYPE_Q8_0 ? 16 * half : 0));
         EACH (i, 4) {
             bits lanes = type == DTYPE_Q8_0 ? with_offset(low.vectors[i])

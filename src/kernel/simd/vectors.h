@@ -14,6 +14,12 @@
 /* A loop that is unrolled whole, so that arrays which it indexes can be registers. */
 #define EACH(i, count)                                                                             \
     _Pragma("GCC unroll 16") for (size_t i = 0, i##_end = (count); i < i##_end; i++)
+/* The same, for a loop whose copies would take minutes to compile with a sanitizer's checks. */
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+#define EACH_LONG(i, count) for (size_t i = 0; i < (count); i++)
+#else
+#define EACH_LONG EACH
+#endif
 #define VECTOR __attribute__((vector_size(4 * LANES)))
 
 typedef float floats VECTOR;
