@@ -124,6 +124,10 @@ def compare(measure, programs, model, arguments, others_limit=OTHERS_LIMIT):
     return {name: median(values[programs[0]]) for name, values in figures.items()}
 
 
+def read_rate(model, arguments):
+    return float(Run([arguments.benchmark, "memory", model, arguments.threads]).text)
+
+
 def print_head(*names):
     print()
     print_row("model", "median (range)", *names, "times better than the best other")
@@ -161,11 +165,11 @@ def main():
     if chosen := [measures[name] for name in wanted if name in measures]:
         print_head(*(program.name for program in programs))
     for model in arguments.models if chosen else []:
-        # This also brings the file into the page cache.
-        bandwidth = float(Run([arguments.benchmark, "memory", model, arguments.threads]).text)
+        before = read_rate(model, arguments)  # which also brings the file into the page cache
         for measure in chosen:
             medians = compare(measure, programs, model, arguments)
             if measure is speed:
+                bandwidth = max(before, read_rate(model, arguments))
                 limit = bandwidth * 1e9 / model.stat().st_size
                 limits.append(
                     f"{model.stem}: memory gives {bandwidth:.1f} GB/s, or {limit:.1f} t/s; "
