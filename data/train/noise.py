@@ -3,6 +3,8 @@
 import re
 from random import Random
 
+from corpus import SLOT
+
 KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 SLANG = {
     "you": "u", "your": "ur", "you're": "ur", "are": "r", "please": "pls", "thanks": "thx",
@@ -88,5 +90,4 @@ def roughen(wording: str, name: str, rng: Random) -> str:
     if wording.startswith("*"):
         return wording
     rough = retype(reword(wording, name, rng), rng)
-    slots = re.findall(r"\{\w+\}", wording)
-    return rough if all(slot in rough for slot in slots) else wording
+    return rough if SLOT.findall(rough) == SLOT.findall(wording) else wording
