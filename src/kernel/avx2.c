@@ -115,13 +115,13 @@ SPECIALISED struct two zip_64(bits a, bits b)
 
 SPECIALISED ints add_shorts(ints total, bits a, bits b)
 {
-    return (ints)HELD((bits)total + (bits)_mm256_madd_epi16((__m256i)a, (__m256i)b));
+    return (ints)((bits)total + (bits)_mm256_madd_epi16((__m256i)a, (__m256i)b));
 }
 
 SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs)
 {
-    return (bits)HELD((short_bits)sums +
-                      (short_bits)_mm256_maddubs_epi16((__m256i)weights, (__m256i)inputs));
+    return (bits)((short_bits)sums +
+                  (short_bits)_mm256_maddubs_epi16((__m256i)weights, (__m256i)inputs));
 }
 
 SPECIALISED bits spread_byte(bits lanes, int byte)

@@ -118,13 +118,13 @@ SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs)
 
 SPECIALISED ints add_shorts(ints total, bits a, bits b)
 {
-    return (ints)HELD((bits)total + (bits)_mm512_madd_epi16((__m512i)a, (__m512i)b));
+    return (ints)((bits)total + (bits)_mm512_madd_epi16((__m512i)a, (__m512i)b));
 }
 
 SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs)
 {
-    return (bits)HELD((short_bits)sums +
-                      (short_bits)_mm512_maddubs_epi16((__m512i)weights, (__m512i)inputs));
+    return (bits)((short_bits)sums +
+                  (short_bits)_mm512_maddubs_epi16((__m512i)weights, (__m512i)inputs));
 }
 
 #endif

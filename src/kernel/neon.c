@@ -98,7 +98,7 @@ SPECIALISED ints add_shorts(ints total, bits a, bits b)
 {
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
     int32x4_t pairs = vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
-    return (ints)HELD((bits)total + (bits)pairs);
+    return (ints)((bits)total + (bits)pairs);
 }
 
 SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs)
@@ -108,7 +108,7 @@ SPECIALISED bits add_bytes(bits sums, bits weights, bits inputs)
     return (bits)vdotq_s32((ints)sums, w, x);
 #else
     int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(w), vget_low_s8(x)), vmull_high_s8(w, x));
-    return (bits)HELD((short_bits)sums + (short_bits)pairs);
+    return (bits)((short_bits)sums + (short_bits)pairs);
 #endif
 }
 

@@ -61,9 +61,9 @@ SPECIALISED void group_tile(enum dtype type, size_t bands, size_t inputs, floats
             bits x = spread_four_bytes(in[i].integers + 4 * v);
             EACH (b, bands) {
                 partial[i][b] =
-                    add_bytes(v % sum_length(type) ? partial[i][b] : (bits){0}, w[b], x);
+                    HELD(add_bytes(v % sum_length(type) ? partial[i][b] : (bits){0}, w[b], x));
                 if ((v + 1) % sum_length(type) == 0)
-                    totals[i][b] = add_sums(totals[i][b], partial[i][b]);
+                    totals[i][b] = HELD(add_sums(totals[i][b], partial[i][b]));
             }
         }
     }
@@ -114,13 +114,13 @@ SPECIALISED void block_tile(enum dtype type, size_t inputs, floats sums[][BANDS]
                 bits start =
                     type == DTYPE_Q6_K ? spread_four_bytes(&in[i].starts[step]) : (bits){0};
                 EACH (b, BANDS)
-                    partial[i][b] = add_bytes(v ? partial[i][b] : start, w[b], x);
+                    partial[i][b] = HELD(add_bytes(v ? partial[i][b] : start, w[b], x));
             }
         }
         EACH (b, BANDS)
             EACH (i, inputs)
                 totals[i][b] =
-                    add_scaled(totals[i][b], partial[i][b], weights->part_factors[part][b]);
+                    HELD(add_scaled(totals[i][b], partial[i][b], weights->part_factors[part][b]));
     }
     EACH (i, inputs)
         EACH (b, BANDS)
@@ -239,8 +239,8 @@ SPECIALISED floats block_by_one(enum dtype type, floats sum, struct band band,
         bits sums = sum_runs(lanes, partial);
         if (type == DTYPE_Q6_K)
             sums = add_two(lanes, (struct two){sums, spread_four_bytes(&in->starts[first])});
-        total =
-            add_scaled(total, sums, factor_of(&factors, type == DTYPE_Q6_K ? first : first / 2));
+        total = HELD(
+            add_scaled(total, sums, factor_of(&factors, type == DTYPE_Q6_K ? first : first / 2)));
     }
     return add_block(type, sum, total, &factors, in);
 }
