@@ -11,6 +11,8 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
+dnl Automake's "cru" makes a deterministic ar warn.
+AC_SUBST([ARFLAGS], [${ARFLAGS:-cr}])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_C_BIGENDIAN([AC_MSG_ERROR([model files are little-endian, and mochi maps them as they are])])
