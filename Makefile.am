@@ -32,6 +32,11 @@ include src/ui/sources.am
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS) $(LIBINTL)
 
 dist_man_MANS = man/mochi.1 man/mochi.conf.5 man/mochi-protocol.7
-EXTRA_DIST = bootstrap docs
+EXTRA_DIST = README.md bootstrap docs
 include data/data.am
 include tests/tests.am
+
+# Folders are copied whole, with what Python and editors have left in them.
+dist-hook:
+	find '$(distdir)' \( -name __pycache__ -o -name '.*_cache' -o -name '*~' \) -prune \
+		-exec rm -rf {} +

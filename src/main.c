@@ -88,6 +88,10 @@ int main(int argc, char **argv)
     /* A closed pipe or a file-size limit is an error to report, once the reply is saved. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    if (argc > 1 && same(argv[1], "--complete")) {
+        cli_complete(commands, argc - 1, argv + 1);
+        return EXIT_SUCCESS;
+    }
 
     struct invocation invocation;
     struct error error;
@@ -96,8 +100,6 @@ int main(int argc, char **argv)
         ok = fail(&error, _("cannot write to standard output"));
     if (!ok)
         console_notice(NULL, error.message);
-    options_free(&invocation.options);
-    strings_free(&invocation.arguments);
-    strings_free(&invocation.warnings);
+    invocation_free(&invocation);
     return ok ? EXIT_SUCCESS : error.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }

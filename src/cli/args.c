@@ -101,6 +101,13 @@ bool cli_parse(struct invocation *invocation, const struct cli_command *commands
                   check_usage(invocation, error));
 }
 
+void invocation_free(struct invocation *invocation)
+{
+    options_free(&invocation->options);
+    strings_free(&invocation->arguments);
+    strings_free(&invocation->warnings);
+}
+
 static void print_row(const char *prefix, const char *name, const char *value, const char *help)
 {
     char *left = xprintf("%s%s %s", prefix, name, value ? value : "");
@@ -112,16 +119,20 @@ static void print_row(const char *prefix, const char *name, const char *value, c
     free(left);
 }
 
-static void print_options(unsigned groups)
+const char *cli_flag_prefix(const struct option_row *row)
 {
     struct options defaults;
     options_init(&defaults);
+    bool on = row->type == OPTION_SWITCH && *((const bool *)&defaults + row->offset);
+    return on ? "--no-" : "--";
+}
+
+static void print_options(unsigned groups)
+{
     printf("\n%s\n", _("Options:"));
-    for (const struct option_row *row = option_table; row < option_table + option_count; row++) {
-        bool on = row->type == OPTION_SWITCH && *((const bool *)&defaults + row->offset);
+    for (const struct option_row *row = option_table; row < option_table + option_count; row++)
         if (row->groups & groups)
-            print_row(on ? "--no-" : "--", row->name, row->value_name, row->help);
-    }
+            print_row(cli_flag_prefix(row), row->name, row->value_name, row->help);
 }
 
 void cli_help(const struct cli_command *commands, const struct cli_command *command)

@@ -23,7 +23,12 @@ struct cli_command {
 /* `commands` ends with a NULL name, and its first entry is the default. */
 bool cli_parse(struct invocation *invocation, const struct cli_command *commands, int argc,
                char **argv, struct error *error);
+void invocation_free(struct invocation *invocation);
 void cli_help(const struct cli_command *commands, const struct cli_command *command);
+/* "--no-" for a switch that is on by default, else "--". */
+const char *cli_flag_prefix(const struct option_row *row);
+/* Prints what the last of the words after argv[0] could become. */
+void cli_complete(const struct cli_command *commands, int argc, char **argv);
 /* For the commands that run a model themselves: refuses --remote, and drops the config's. */
 bool cli_keep_local(struct invocation *invocation, struct error *error);
 

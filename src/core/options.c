@@ -175,7 +175,7 @@ void option_suggest(const char *typed, struct error *error)
     }
 }
 
-static const char *const *known_words(const struct option_row *row)
+const char *const *option_words(const struct option_row *row)
 {
     return row->offset == AT(mood.time_of_day) ? times_of_day
            : row->offset == AT(mood.tone)      ? tones
@@ -189,7 +189,7 @@ static bool read_text(struct options *options, const struct option_row *row, con
     bool any_case = row->choices || source == FROM_CONFIG;
     struct buf listed = {0};
     *text = NULL;
-    for (const char *const *word = known_words(row); any_case && word && *word; word++) {
+    for (const char *const *word = option_words(row); any_case && word && *word; word++) {
         buf_printf(&listed, "%s%s", listed.length ? ", " : "", *word);
         if (same_folded(value, *word))
             *text = *word;

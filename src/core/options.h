@@ -87,6 +87,8 @@ void options_init(struct options *options);
 void options_free(struct options *options);
 
 const struct option_row *option_find(const char *name);
+/* The words that an option knows, up to a NULL; or NULL. Some take other words too. */
+const char *const *option_words(const struct option_row *row);
 /* Adds "; did you mean ...?" to the error if an option has a name like this one. */
 void option_suggest(const char *typed, struct error *error);
 /* Does nothing if a stronger source has already set the option. */
