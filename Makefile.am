@@ -33,6 +33,17 @@ LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS) $(LIBINTL)
 
 dist_man_MANS = man/mochi.1 man/mochi.conf.5 man/mochi-protocol.7
 EXTRA_DIST = README.md bootstrap docs
+
+# Where the program finds its translations before it is installed.
+noinst_DATA = po/locale/stamp
+po/locale/stamp: $(srcdir)/po/*.po
+	$(AM_V_GEN)for language in `grep -v '^#' $(srcdir)/po/LINGUAS`; do \
+		folder=po/locale/$$language/LC_MESSAGES; $(MKDIR_P) $$folder && \
+		$(MSGFMT) -o $$folder/$(PACKAGE).mo $(srcdir)/po/$$language.po || exit; \
+	done; touch $@
+clean-local:
+	rm -rf po/locale
+
 include data/data.am
 include tests/tests.am
 

@@ -1,10 +1,10 @@
 #include "base/i18n.h"
+#include "base/locales.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "ui/tui.h"
 
-#include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -79,12 +79,7 @@ static bool run(struct invocation *invocation, struct error *error)
 
 int main(int argc, char **argv)
 {
-    /* Numbers keep their decimal point everywhere: they go into prompts and JSON. */
-    setlocale(LC_ALL, "");
-    setlocale(LC_NUMERIC, "C");
-    bindtextdomain(PACKAGE, LOCALEDIR);
-    bind_textdomain_codeset(PACKAGE, "UTF-8");
-    textdomain(PACKAGE);
+    locale_start();
     /* A closed pipe or a file-size limit is an error to report, once the reply is saved. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

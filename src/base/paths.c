@@ -1,6 +1,5 @@
 #include "base/paths.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 #include <pwd.h>
@@ -16,23 +15,33 @@ static const char *home(void)
 }
 
 /* Looks beside the program first, so that a build tree and a moved prefix both work. */
-static char *shipped_folder(void)
+static char *find_folder(const char *in_tree, const char *in_prefix, const char *landmark,
+                         const char *installed)
 {
-    static const char *const beside[] = {"data", "../share/mochi"};
-    const char *chosen = env_value("MOCHI_DATA_DIR");
-    if (chosen)
-        return xstrdup(chosen);
+    const char *const beside[] = {in_tree, in_prefix};
     char *program = realpath("/proc/self/exe", NULL), *folder = NULL;
     if (program)
         *strrchr(program, '/') = '\0';
     for (size_t i = 0; program && !folder && i < COUNT(beside); i++) {
-        char *landmark = xprintf("%s/%s/personas", program, beside[i]);
-        if (is_folder(landmark))
+        char *path = xprintf("%s/%s/%s", program, beside[i], landmark);
+        if (access(path, F_OK) == 0)
             folder = xprintf("%s/%s", program, beside[i]);
-        free(landmark);
+        free(path);
     }
     free(program);
-    return folder ? folder : xstrdup(PKGDATADIR);
+    return folder ? folder : xstrdup(installed);
+}
+
+static char *shipped_folder(void)
+{
+    const char *chosen = env_value("MOCHI_DATA_DIR");
+    return chosen ? xstrdup(chosen)
+                  : find_folder("data", "../share/mochi", "personas/", PKGDATADIR);
+}
+
+char *locale_folder(void)
+{
+    return find_folder("po/locale", "../share/locale", "de/LC_MESSAGES/" PACKAGE ".mo", LOCALEDIR);
 }
 
 char *shipped_path(const char *name)

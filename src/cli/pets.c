@@ -1,6 +1,7 @@
 /* Pets and personas from the shell. None of these loads a model. */
 #include "base/i18n.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "cli/visit.h"
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BAR_CELLS = 20 };
+enum { NAME_WIDTH = 10, BAR_CELLS = 20 };
 
 bool cli_new(struct invocation *invocation, struct error *error)
 {
@@ -72,7 +73,8 @@ static void print_pet(const struct pet *pet, bool with_origin, bool with_bars)
     }
     for (int stat = 0; stat < STAT_COUNT; stat++) {
         if (with_bars) {
-            buf_printf(&out, "\n%-10s ", _(stat_names[stat]));
+            const char *name = _(stat_names[stat]);
+            buf_printf(&out, "\n%s%*s ", name, NAME_WIDTH - (int)utf8_length(name), "");
             for (int cell = 0; cell < BAR_CELLS; cell++)
                 buf_puts(&out, cell + 0.5 < stats[stat] * BAR_CELLS ? (unicode ? "█" : "#")
                                                                     : (unicode ? "░" : "."));

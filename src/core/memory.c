@@ -1,5 +1,6 @@
 /* The open pet's facts, and what its tools do to them and to its life. */
 #include "base/i18n.h"
+#include "base/locales.h"
 #include "base/text.h"
 #include "core/companion.h"
 #include "pet/topics.h"
@@ -54,11 +55,13 @@ static bool reach_facts(struct companion *companion, struct error *error)
 static bool run_tool(struct companion *companion, const struct tool_call *call, struct deed *deed,
                      struct error *error)
 {
-    if (call->tool->works == WORKS_ON_FACTS && !reach_facts(companion, error))
-        return false;
+    locale_t before = english_begin();
+    bool ok = call->tool->works != WORKS_ON_FACTS || reach_facts(companion, error);
     struct workbench bench = bench_of(companion);
     bench.life = &companion->pet.life;
-    return call->tool->run(call, &bench, deed, error);
+    ok = ok && call->tool->run(call, &bench, deed, error);
+    english_end(before);
+    return ok;
 }
 
 static void mark_failed(struct deed *deed, const char *reason)

@@ -1,6 +1,7 @@
 #include "serve/httpd.h"
 
 #include "base/i18n.h"
+#include "base/locales.h"
 #include "base/watcher.h"
 
 #include <errno.h>
@@ -134,7 +135,9 @@ static enum MHD_Result answer(struct transaction *transaction)
     struct call *call = &transaction->call;
     struct client *client = transaction->client;
     set_deadline(client, false);
+    locale_t before = english_begin();
     client->httpd->settings.handle(client->httpd->settings.context, call);
+    english_end(before);
     set_deadline(client, true);
     if (call->crowded || call->too_large)
         call_add_header(call, "Connection", "close");

@@ -1,6 +1,7 @@
 #include "serve/jobs.h"
 
 #include "base/i18n.h"
+#include "base/locales.h"
 #include "base/pool.h"
 #include "base/stops.h"
 #include "engine/cache.h"
@@ -78,6 +79,7 @@ static void withdraw(struct job *job, const char *why)
 static void *make_replies(void *argument)
 {
     struct jobs *jobs = argument;
+    locale_t before = english_begin();
     pthread_mutex_lock(&jobs->lock);
     while (!jobs->closing) {
         struct job *job = TAILQ_FIRST(&jobs->waiting);
@@ -103,6 +105,7 @@ static void *make_replies(void *argument)
         end_job(job, ok || job->filter.stopped ? 200 : refused ? 400 : 500);
     }
     pthread_mutex_unlock(&jobs->lock);
+    english_end(before);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "backend/local.h"
 #include "base/i18n.h"
+#include "base/locales.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "engine/ranking.h"
@@ -193,7 +194,9 @@ static bool answer_lines(struct scorer *scorer, FILE *in, FILE *out, struct erro
     size_t room = 0;
     bool ok = true;
     for (ssize_t length; ok && (length = getline(&line, &room, in)) > 0;) {
+        locale_t before = english_begin();
         char *text = answer(scorer, line, (size_t)length);
+        english_end(before);
         ok = (fprintf(out, "%s\n", text) > 0 && fflush(out) == 0) ||
              fail_errno(error, _("standard output"));
         free(text);

@@ -121,7 +121,7 @@ static void act(struct app *app, enum action action)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint keys[] = {HINT(BACK, N_("close")),
+    static const struct hint keys[] = {HINT(BACK, N_("back")),
                                        HINT(ACCEPT, N_("keep this one")),
                                        HINT_PAIR(LEFT, RIGHT, N_("choose")),
                                        HINT(RETRY, N_("again")),

@@ -117,12 +117,12 @@ static void mouse(struct app *app, struct rect rect, struct mouse event)
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
     static const struct hint models[] = {
-        HINT(ACCEPT, N_("use")), HINT_PAIR(UP, DOWN, N_("choose")), HINT(BACK, N_("close")), {0}};
-    static const struct hint pets[] = {HINT(ACCEPT, N_("open")),   HINT(BACK, N_("close")),
+        HINT(ACCEPT, N_("use")), HINT_PAIR(UP, DOWN, N_("choose")), HINT(BACK, N_("back")), {0}};
+    static const struct hint pets[] = {HINT(ACCEPT, N_("open")),   HINT(BACK, N_("back")),
                                        HINT(NEW, N_("new")),       HINT(EDIT, N_("rename")),
                                        HINT(REMOVE, N_("delete")), {0}};
     static const struct hint facts[] = {HINT(ACCEPT, N_("edit")),
-                                        HINT(BACK, N_("close")),
+                                        HINT(BACK, N_("back")),
                                         HINT(NEW, N_("new")),
                                         HINT(REMOVE, N_("forget")),
                                         {0}};

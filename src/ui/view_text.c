@@ -61,7 +61,7 @@ static void act(struct app *app, enum action action)
 
 static const struct hint *hints(const struct app *app, unsigned *scopes)
 {
-    static const struct hint keys[] = {HINT(BACK, N_("close")),
+    static const struct hint keys[] = {HINT(BACK, N_("back")),
                                        HINT_PAIR(UP, DOWN, N_("scroll")),
                                        HINT_PAIR(PAGE_UP, PAGE_DOWN, N_("page")),
                                        {0}};

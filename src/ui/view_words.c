@@ -136,7 +136,7 @@ static const struct hint *hints(const struct app *app, unsigned *scopes)
     static const struct hint all[] = {HINT_PAIR(LEFT, RIGHT, N_("move")),
                                       HINT_PAIR(UP, DOWN, N_("choose")),
                                       HINT(ACCEPT, N_("go on")),
-                                      HINT(BACK, N_("close")),
+                                      HINT(BACK, N_("back")),
                                       {0}};
     (void)app;
     *scopes = SCOPE_LIST;

@@ -1,0 +1,10 @@
+/* Which language is spoken: the user's to people, English to models and programs. */
+#pragma once
+
+#include <locale.h>
+
+/* Takes up the user's locale and finds the catalogues. Call it before any thread starts. */
+void locale_start(void);
+/* Until english_end(), this thread's messages stay English: they go into a prompt or a protocol. */
+locale_t english_begin(void);
+void english_end(locale_t before);
