@@ -114,7 +114,7 @@ static bool call_natively(struct generator *generator, const struct request *req
 {
     const struct model *model = generator->model;
     const float *logits = scores_after(generator, tokens, watcher, error);
-    if (!logits || !prefers_call(model, logits))
+    if (!logits || !prefers_call(model, logits, request->step_count > 0))
         return logits != NULL;
     if (calls_with_tags(model))
         ids_add(tokens, tokenizer_id(model->tokenizer, CALL_TAG, NO_TOKEN));

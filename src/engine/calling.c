@@ -26,10 +26,12 @@ static bool opens_object(const struct model *model, size_t id)
     return text && (*text == '{' || starts_with(text, "▁{") || same(text, "<0x7B>"));
 }
 
-bool prefers_call(const struct model *model, const float *logits)
+bool prefers_call(const struct model *model, const float *logits, bool after_result)
 {
+    /* The built-in model takes unfamiliar wording for small talk, so a first call gets a lead. */
+    float lead = after_result ? 0 : 1.5f;
     if (calls_with_tags(model))
-        return logits[tag(model, CALL_TAG)] > logits[tag(model, MOCHIVA_REPLY_TAG)];
+        return logits[tag(model, CALL_TAG)] + lead > logits[tag(model, MOCHIVA_REPLY_TAG)];
     float highest = -INFINITY;
     double calling = 0, total = 0;
     for (size_t id = 0; id < model->shape.vocabulary; id++)

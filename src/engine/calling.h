@@ -15,7 +15,7 @@ bool calls_with_tags(const struct model *model);
 bool calls_natively(const struct model *model);
 
 /* Whether a native model, with these scores at the start of its turn, would call or answer. */
-bool prefers_call(const struct model *model, const float *logits);
+bool prefers_call(const struct model *model, const float *logits, bool after_result);
 /* Keeps an answer from starting a call, or quoting a result that is not there. */
 void mask_answer(const struct model *model, const struct request *request, bool first,
                  float *logits);

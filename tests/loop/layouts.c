@@ -20,7 +20,6 @@ static int load_builtin(void **state)
 {
     (void)state;
     model = must_load(kept(shipped_path("model")));
-    model->knows_tools = true;
     return 0;
 }
 
@@ -156,9 +155,14 @@ TEST(the_built_in_model_calls_by_two_scores_alone)
 {
     float *scores = even_scores();
     scores[id_of("a")] = 9;
-    assert_false(prefers_call(model, scores));
+    assert_false(prefers_call(model, scores, true));
     scores[id_of(CALL_TAG)] = 0.1f;
-    assert_true(prefers_call(model, scores));
+    assert_true(prefers_call(model, scores, true));
+    scores[id_of(CALL_TAG)] = -1;
+    assert_false(prefers_call(model, scores, true));
+    assert_true(prefers_call(model, scores, false));
+    scores[id_of(CALL_TAG)] = -2;
+    assert_false(prefers_call(model, scores, false));
     free(scores);
 }
 
@@ -187,9 +191,14 @@ TEST(an_adapter_calls_above_even_odds_and_never_answers_with_a_brace)
 {
     float *scores = even_scores(), even = logf((float)model->shape.vocabulary - 1);
     scores[id_of("{")] = even - 0.1f;
-    assert_false(prefers_call(model, scores));
+    assert_false(prefers_call(model, scores, true));
     scores[id_of("{")] = even + 0.1f;
-    assert_true(prefers_call(model, scores));
+    assert_true(prefers_call(model, scores, true));
+    scores[id_of(CALL_TAG)] = -1;
+    assert_false(prefers_call(model, scores, true));
+    assert_true(prefers_call(model, scores, false));
+    scores[id_of(CALL_TAG)] = -2;
+    assert_false(prefers_call(model, scores, false));
     struct request request = plain_request("hi");
     mask_answer(model, &request, false, scores);
     assert_false(isinf(scores[id_of("{")]));
