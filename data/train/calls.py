@@ -7,7 +7,7 @@ from corpus import Corpus, Situation
 from slots import Slots, fill
 from states import Fact
 
-FOUND_SHARE = 0.65
+FOUND_SHARE = 0.5
 PLAIN_RESULTS = {"play": "played", "nap": "napped"}
 
 

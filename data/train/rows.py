@@ -7,7 +7,7 @@ import talks
 from dialogues import Dialogues, Turn
 from noise import retype
 from states import State, simple_sliders
-from trees import WHOLE, Layout, Row
+from trees import Layout, Row
 
 BLURRED_SHARE = 0.25
 CALL_WEIGHT = 3
@@ -59,16 +59,19 @@ def openings_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
 def errands_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
     """Messages that call for a tool, some of them late in a conversation."""
     rng, row = dialogues.rng, Row(layout, dialogues.state())
+    about_facts = [*dialogues.questions.values()] * 3 + [*dialogues.tools.tellings.values()]
+    about_facts += [dialogues.questions["name"], dialogues.tools.tellings["name"]] * 5
     facts, last, turns = dict(row.state.facts), row.start, dialogues.turns(row.state)
-    for _ in range(rng.randint(0, length // 70)):
+    for _ in range(rng.randint(0, length // 128)):
         turn = dialogues.exchange(dialogues.errand(), row.state, facts, set())
         last = row.converse(last, turn if rng.random() < 0.4 else next(turns))
     while len(row) < length:
         asks = facts and rng.random() < 0.12
         known = dialogues.questions[rng.choice(list(facts.values())).template] if asks else None
-        turn = dialogues.exchange(known or dialogues.errand(), row.state, dict(facts), set())
-        until = WHOLE if rng.random() < 0.5 else turn.replies[0].decided
-        row.answer(ask_blurred(row, dialogues, last, turn), turn, until)
+        # The calls rows favour the tools with many wordings; most replies belong to the facts.
+        situation = known or (rng.choice(about_facts) if rng.random() < 0.6 else dialogues.errand())
+        turn = dialogues.exchange(situation, row.state, dict(facts), set())
+        row.answer(ask_blurred(row, dialogues, last, turn), turn)
     return row
 
 
@@ -108,8 +111,8 @@ def moods_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
 
 
 def draw_rows(dialogues: Dialogues, layout: Layout, count: int, length: int) -> list[Row]:
-    kinds = [moods_row, calls_row, openings_row, calls_row, errands_row, calls_row]
-    kinds += [moods_row, calls_row, openings_row, chat_row, calls_row]
+    kinds = [errands_row, moods_row, calls_row, errands_row, openings_row, errands_row]
+    kinds += [moods_row, calls_row, errands_row, openings_row, errands_row]
     # A moods row has one state, so a long one would teach little more than a short one.
-    kinds = kinds if length < 200 else [chat_row, calls_row, errands_row, openings_row]
+    kinds = kinds if length < 200 else [chat_row, errands_row, calls_row, errands_row]
     return [kinds[i % len(kinds)](dialogues, layout, length) for i in range(count)]
