@@ -29,7 +29,7 @@ static bool opens_object(const struct model *model, size_t id)
 bool prefers_call(const struct model *model, const float *logits, bool after_result)
 {
     /* The built-in model takes unfamiliar wording for small talk, so a first call gets a lead. */
-    float lead = after_result ? 0 : 1.5f;
+    float lead = after_result ? 0 : 1;
     if (calls_with_tags(model))
         return logits[tag(model, CALL_TAG)] + lead > logits[tag(model, MOCHIVA_REPLY_TAG)];
     float highest = -INFINITY;

@@ -40,7 +40,8 @@ static const struct synonyms word_synonyms[] = {
     {"book", "novel"},
     {"song", "tune"},
     {"show", "series"},
-    {"drink", "beverage"},
+    {"drink", "beverage drinking"},
+    {"band", "group"},
     {"hobby", "pastime"},
     {"birthday", "bday birthdate"},
     {"allergy", "allergic"},
@@ -58,6 +59,8 @@ static const struct synonyms topic_synonyms[] = {
     {"workplace", "work-place employer"},
     {"age", "old"},
     {"birthday", "born date-birth birth-date"},
+    {"best friend", "oldest-friend closest-friend"},
+    {"favourite band", "favourite-music-band"},
     {"favourite show", "favourite-tv-show"},
 };
 
@@ -74,12 +77,14 @@ static const char tastes[] =
     "drink tea cocktail soda dessert fruit cheese animal flower tree season";
 /* Words that narrow a topic down without making it another. */
 static const char qualifiers[] = "favourite best number code little big older younger oldest "
-                                 "youngest eldest closest baby new pet guinea";
+                                 "youngest eldest closest baby twin new pet guinea";
 static const char ignored[] = "my our the a an of";
 static const char commonplace[] =
     "i me you your we it is am are was be do doe did have has had can will would what who where "
     "when which how why that this there and or but not no yes so to in on at for with about from "
-    "like favourite name called named know remember tell s m t re ll ve d";
+    "like favourite name called named know remember tell s m t re ll ve d than more most any other "
+    "ever always all very really just too now still though btw lol omg tbh haha pls please "
+    "obviously honestly actually definitely";
 
 bool word_is_in(const char *word, const char *list)
 {

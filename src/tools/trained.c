@@ -6,10 +6,12 @@
 #include "tools/evidence.h"
 #include "tools/spans.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { TOPIC_WORDS = 3 };
+/* Spans come from the end of a long message, so no more of it is looked at. */
+enum { TOPIC_WORDS = 3, END_BYTES = 2048 };
 #define FAVOURITE "favourite "
 
 /* The topics that the corpus spells the same way whatever the message says. */
@@ -68,12 +70,54 @@ static bool leads_to_subject(const char *message, const char *span)
     return leads;
 }
 
-static bool could_be_topic(const char *message, const char *span)
+static bool is_owned(const char *message, const char *span)
+{
+    const char *at = strstr(message, span);
+    char *before = xstrndup(message, (size_t)(at - message)), *lower = utf8_lower(trim(before));
+    bool owned = ends_with(lower, "my") || ends_with(lower, "our") || ends_with(lower, "rite");
+    free(lower);
+    free(before);
+    return owned;
+}
+
+/* Where the message names a known subject, another needs "my" or "favourite" before it. */
+static bool could_be_topic(const char *message, bool names_subject, const char *span)
 {
     struct census census = take_census(span);
-    return census.words <= TOPIC_WORDS && !census.commonplace && !strpbrk(span, ",.:;!?()") &&
-           utf8_length(span) + strlen(FAVOURITE) <= TOPIC_LIMIT &&
-           (census.subjects || !leads_to_subject(message, span));
+    if (census.words > TOPIC_WORDS || census.commonplace || strpbrk(span, ",.:;!?()") ||
+        utf8_length(span) + strlen(FAVOURITE) > TOPIC_LIMIT)
+        return false;
+    return census.subjects ||
+           (!leads_to_subject(message, span) && (!names_subject || is_owned(message, span)));
+}
+
+/* The end of "my drink is kunun aya", which must not be split. To free; empty if there is none. */
+static char *closing_name(const char *message)
+{
+    const char *link = strstr(message, " is ");
+    const char *start = link ? link + strlen(" is ") : "";
+    char *name = xstrndup(start, strcspn(start, ",.;:!?(\n"));
+    struct census census = take_census(name);
+    const char *gap = strrchr(name, ' ');
+    bool trails_off = gap && isupper((unsigned char)*name) && islower((unsigned char)gap[1]);
+    if (census.words > TOPIC_WORDS || census.commonplace || census.subjects || trails_off)
+        *name = '\0';
+    return name;
+}
+
+static bool is_part_of(const char *name, const char *span)
+{
+    span += *span == ' ';
+    return strstr(name, span) && take_census(span).words < take_census(name).words;
+}
+
+static bool starts_mid_phrase(const char *span)
+{
+    span += *span == ' ';
+    char *first = xstrndup(span, strcspn(span, " "));
+    bool mid = is_commonplace(first) && !word_is_in(first, "a an the my on in at");
+    free(first);
+    return mid;
 }
 
 /* With a capital, "Will" or "Sis" may be a name, so only lower case counts against it. */
@@ -81,16 +125,15 @@ static bool could_be_value(const char *span)
 {
     const char *gap = strrchr(span, ' '), *last = gap ? gap + 1 : span;
     struct census census = take_census(span);
-    bool name = census.words == 1 && *last >= 'A' && *last <= 'Z' && last[1];
-    return !strpbrk(span, ";!?") && !is_commonplace(last) &&
+    bool name = census.words == 1 && isupper((unsigned char)*last) && last[1];
+    return !starts_mid_phrase(span) && !strpbrk(span, ";!?") && !is_commonplace(last) &&
            (name || census.commonplace + census.labels < census.words);
 }
 
-static void add_usual_topics(const char *message, struct strings *values)
+static void add_usual_topics(const char *message, bool names_subject, struct strings *values)
 {
-    bool other_subject = take_census(message).subjects > 0;
     for (const struct usual_topic *u = usual_topics; u < usual_topics + COUNT(usual_topics); u++)
-        if (!other_subject || has_cue(message, u->cues) ||
+        if (!names_subject || has_cue(message, u->cues) ||
             (same(u->topic, NAME_TOPIC) && strcasestr(message, "my name")))
             strings_add(values, xstrdup(u->topic));
 }
@@ -106,21 +149,27 @@ static void add_sum(const char *message, struct strings *values)
 
 void trained_values(const char *message, enum argument_kind kind, struct strings *values)
 {
+    size_t length = strlen(message);
+    message += utf8_floor(message, length - MIN(length, END_BYTES));
     if (kind == ARGUMENT_SUM) {
         add_sum(message, values);
         return;
     }
     struct strings spans = {0};
     list_spans(message, true, &spans);
+    bool names_subject = take_census(message).subjects > 0;
+    char *name = closing_name(message);
     for (size_t i = 0; i < spans.count; i++) {
         const char *span = spans.items[i];
-        if (kind == ARGUMENT_TOPIC ? !could_be_topic(message, span) : !could_be_value(span))
+        if (kind == ARGUMENT_TOPIC ? !could_be_topic(message, names_subject, span)
+                                   : !could_be_value(span) || is_part_of(name, span))
             continue;
         strings_add(values, xstrdup(span));
         if (kind == ARGUMENT_TOPIC && *span != ' ')
             strings_add(values, xprintf(FAVOURITE "%s", span));
     }
     if (kind == ARGUMENT_TOPIC)
-        add_usual_topics(message, values);
+        add_usual_topics(message, names_subject, values);
     strings_free(&spans);
+    free(name);
 }

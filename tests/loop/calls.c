@@ -95,6 +95,10 @@ TEST(a_trained_model_picks_its_arguments_from_the_message)
     assert_null(strstr(trained(ARGUMENT_VALUE, "my hometown's Ely"), "|hometown|"));
     assert_null(strstr(topics, "called"));
     assert_string_equal(trained(ARGUMENT_VALUE, "I like Will"), "|Will| Will|");
+    assert_null(strstr(trained(ARGUMENT_VALUE, "my drink is kunun aya."), "| kunun|"));
+    assert_contains(trained(ARGUMENT_VALUE, "my dog is Rex innit"), "| Rex|");
+    assert_null(strstr(trained(ARGUMENT_TOPIC, "best drink? ratafia"), "ratafia"));
+    assert_contains(trained(ARGUMENT_TOPIC, "my locker at the book club is 5"), "| locker|");
     assert_string_equal(trained(ARGUMENT_SUM, "what is 2 + 3 x 4?"), "|2 + 3 x 4| 2 + 3 x 4|");
     assert_contains(trained(ARGUMENT_SUM, "what is 1/0?"), "| 1/0|");
 }

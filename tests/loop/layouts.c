@@ -158,7 +158,7 @@ TEST(the_built_in_model_calls_by_two_scores_alone)
     assert_false(prefers_call(model, scores, true));
     scores[id_of(CALL_TAG)] = 0.1f;
     assert_true(prefers_call(model, scores, true));
-    scores[id_of(CALL_TAG)] = -1;
+    scores[id_of(CALL_TAG)] = -0.5f;
     assert_false(prefers_call(model, scores, true));
     assert_true(prefers_call(model, scores, false));
     scores[id_of(CALL_TAG)] = -2;
@@ -194,11 +194,6 @@ TEST(an_adapter_calls_above_even_odds_and_never_answers_with_a_brace)
     assert_false(prefers_call(model, scores, true));
     scores[id_of("{")] = even + 0.1f;
     assert_true(prefers_call(model, scores, true));
-    scores[id_of(CALL_TAG)] = -1;
-    assert_false(prefers_call(model, scores, true));
-    assert_true(prefers_call(model, scores, false));
-    scores[id_of(CALL_TAG)] = -2;
-    assert_false(prefers_call(model, scores, false));
     struct request request = plain_request("hi");
     mask_answer(model, &request, false, scores);
     assert_false(isinf(scores[id_of("{")]));

@@ -20,7 +20,7 @@ start_smart_hub() {
     sed -e 's|^base = .*|base = any/model|' -e "s/^revision = .*/revision = $COMMIT/" \
         -e "s/^sha256 = .*/sha256 = $PIN/" "$MOCHI_DATA_DIR/models.catalogue" >data/models.catalogue
     export MOCHI_DATA_DIR=$HOME/data SERVED_MODEL=$HOME/base
-    printf 'max-tokens = 6\nthreads = 1\n' | configure
+    printf 'max-tokens = 6\nquantize = none\nthreads = 1\n' | configure
     start_hub
 }
 
@@ -55,7 +55,7 @@ test_an_adapter_of_your_own_replaces_the_shipped_one() {
     own=$(reply --model base --adapter own) shipped=$(reply --model smart)
     [[ $own != "$shipped" ]] || die "the two adapters agree"
     equal "$(reply --model smart --adapter own)" "$own"
-    printf 'max-tokens = 6\nmodel = smart\nadapter = ~/own\n' | configure
+    printf 'max-tokens = 6\nquantize = none\nmodel = smart\nadapter = ~/own\n' | configure
     equal "$(reply)" "$own"
     equal "$(reply --model smart)" "$shipped"
 }
