@@ -84,9 +84,12 @@ test_our_client_gets_the_local_reply_with_history_on_every_api() {
     run 0 new Pip --persona lemon
     run 0 say --pet Pip "${asked[@]}" 'my name is Kim'
     cp -r .local saved
-    run 0 say --pet Pip "${asked[@]}" 'what is my name?'
-    local expected=$out
     for api in '' openai endpoint; do
+        # An endpoint cannot call tools.
+        [[ $api != endpoint ]] || asked+=(--no-tools)
+        rm -r .local && cp -r saved .local
+        run 0 say --pet Pip "${asked[@]}" 'what is my name?'
+        local expected=$out
         rm -r .local && cp -r saved .local
         run 0 say --pet Pip "${asked[@]}" --remote "$url" ${api:+--api $api} 'what is my name?'
         equal "$out" "$expected"
