@@ -24,6 +24,7 @@ struct reply {
     struct sampler *sampler;
     struct ids planned; /* by a beam search, which has the whole reply before it shows any */
     struct constraint *constraint;
+    struct ids recent;
     struct sampling sampling; /* the constraint's copy */
 };
 
@@ -46,12 +47,17 @@ static int32_t sample(struct reply *reply, size_t index, float *logits)
     if (reply->constraint)
         return constraint_pick(reply->constraint, &reply->sampling, logits, reply->tokens);
     mask_answer(model, request, index == 0, logits);
-    if (model->tuned)
+    const int32_t *said = reply->tokens->items + reply->tokens->count - index;
+    double penalty = request->sampling.repetition_penalty;
+    if (model->tuned) {
+        discourage_words(logits, model, reply->recent.items, reply->recent.count, penalty);
+        discourage_words(logits, model, said, index, penalty);
         lower_scores(logits, model->shape.vocabulary);
+    }
     /* Outside the loop, the built-in model must sample as the Space does. */
     bool guarded = model->tuned || (calls_with_tags(model) && request->stage == STAGE_ANSWER);
-    if (guarded && request->sampling.repetition_penalty > 1)
-        forbid_echoes(logits, reply->tokens->items + reply->tokens->count - index, index);
+    if (guarded && penalty > 1)
+        forbid_echoes(logits, said, index);
     return sampler_pick(reply->sampler, logits, reply->tokens);
 }
 
@@ -79,6 +85,8 @@ static bool continue_tokens(struct generator *generator, const struct request *r
                           sampler_new(&request->sampling, model->shape.vocabulary)};
     if (!model->slides)
         reply.room = MIN(reply.room, generator->context + 1 - tokens->count);
+    if (model->tuned)
+        reply.recent = recent_words(model, request);
     struct speech speech = speech_start(model, request, watcher);
     int32_t call_end = request->stage == STAGE_CALL
                            ? tokenizer_id(model->tokenizer, CALL_END_TAG, NO_TOKEN)
@@ -103,6 +111,7 @@ static bool continue_tokens(struct generator *generator, const struct request *r
     speech_end(&speech, !ok);
     sampler_free(reply.sampler);
     ids_free(&reply.planned);
+    ids_free(&reply.recent);
     constraint_free(reply.constraint);
     return ok;
 }

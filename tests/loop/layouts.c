@@ -2,6 +2,7 @@
 #include "base/paths.h"
 #include "engine/calling.h"
 #include "engine/prompt.h"
+#include "engine/repetition.h"
 #include "engine/speech.h"
 #include "engine/support.h"
 
@@ -187,6 +188,25 @@ TEST(the_adapter_layout)
                             TURN("user", "hi\n[afternoon]") REPLY);
 }
 
+TEST(an_adapter_shuns_the_words_of_its_last_replies)
+{
+    struct request request = plain_request("hi");
+    request.history = &(struct exchange){"{", "a"};
+    request.history_count = 1;
+    struct ids recent = recent_words(model, &request);
+    assert_true(recent.count == 1 && recent.items[0] == id_of("a"));
+    int32_t word = 0;
+    while (strlen(tokenizer_text(model->tokenizer, word)) < 5)
+        word++;
+    ids_add(&recent, word);
+    float *scores = even_scores();
+    discourage_words(scores, model, recent.items, recent.count, 1.2);
+    assert_float_equal(scores[word], -5, 1e-4);
+    assert_true(scores[id_of("a")] == 0);
+    ids_free(&recent);
+    free(scores);
+}
+
 TEST(an_adapter_calls_above_even_odds_and_never_answers_with_a_brace)
 {
     float *scores = even_scores(), even = logf((float)model->shape.vocabulary - 1);
@@ -225,6 +245,7 @@ int main(void)
         WITH(load_builtin, the_result_token_quotes_or_is_never_sampled),
         WITH(load_builtin, the_built_in_model_calls_by_two_scores_alone),
         WITH(load_tuned, the_adapter_layout),
+        WITH(load_tuned, an_adapter_shuns_the_words_of_its_last_replies),
         WITH(load_tuned, an_adapter_calls_above_even_odds_and_never_answers_with_a_brace),
         WITH(load_tuned, another_model_keeps_its_prefix_from_call_to_answer),
     };
