@@ -30,6 +30,8 @@ TOOL_WEIGHTS = {
     "calc": 12,
     "clock": 8,
 }
+# The commonest kinds of small talk are those with this many wordings.
+COMMON_WORDINGS, COMMON_SHARE = 100, 0.5
 # Stands in a reply for the value in the last result.
 QUOTE = "\0"
 # Replies drawn for each message.
@@ -95,6 +97,7 @@ class Dialogues:
         self.odds = {s.name: list(accumulate(map(wording_weight, s.wordings))) for s in everything}
         self.small_talk = [s for s in self.openers if not s.call]
         self.practice = list(accumulate(map(self.practice_weight, self.small_talk)))
+        self.common = [s for s in self.small_talk if len(s.wordings) >= COMMON_WORDINGS]
         self.errands = [s for s in everything if s.call]
         self.drilling = [
             TOOL_WEIGHTS[s.tool] * (4 if "{" in s.arguments.get("topic", "") else 1)
@@ -135,6 +138,11 @@ class Dialogues:
     def any_situation(self) -> Situation:
         """One that needs no tool, and no earlier turn to be understood."""
         return self.rng.choices(self.small_talk, cum_weights=self.practice)[0]
+
+    def likely_situation(self) -> Situation:
+        """The same, but mostly of the commonest kinds."""
+        common = self.rng.random() < COMMON_SHARE
+        return self.rng.choice(self.common) if common else self.any_situation()
 
     def errand(self) -> Situation:
         """One that calls for a tool."""

@@ -51,8 +51,17 @@ def openings_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
     """Messages with only the first words of a reply, which decide it. The rest follows easily."""
     row = Row(layout, dialogues.state())
     while len(row) < length:
-        turn = dialogues.exchange(dialogues.any_situation(), row.state, {}, set())
+        turn = dialogues.exchange(dialogues.likely_situation(), row.state, {}, set())
         row.answer(ask_blurred(row, dialogues, row.start, turn), turn, turn.replies[0].decided)
+    return row
+
+
+def replies_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
+    """Whole replies to small talk, which garble if they go unrehearsed."""
+    row = Row(layout, dialogues.state())
+    while len(row) < length:
+        turn = dialogues.exchange(dialogues.likely_situation(), row.state, {}, set())
+        row.answer(ask_blurred(row, dialogues, row.start, turn), turn)
     return row
 
 
@@ -111,8 +120,10 @@ def moods_row(dialogues: Dialogues, layout: Layout, length: int) -> Row:
 
 
 def draw_rows(dialogues: Dialogues, layout: Layout, count: int, length: int) -> list[Row]:
-    kinds = [errands_row, moods_row, calls_row, errands_row, openings_row, errands_row]
-    kinds += [moods_row, calls_row, errands_row, openings_row, errands_row]
+    kinds = [replies_row, openings_row, replies_row, calls_row, replies_row, moods_row]
+    kinds += [replies_row, errands_row, replies_row, openings_row, replies_row]
     # A moods row has one state, so a long one would teach little more than a short one.
-    kinds = kinds if length < 200 else [chat_row, errands_row, calls_row, errands_row]
+    kinds = (
+        kinds if length < 200 else [chat_row, chat_row, calls_row, chat_row, errands_row, chat_row]
+    )
     return [kinds[i % len(kinds)](dialogues, layout, length) for i in range(count)]

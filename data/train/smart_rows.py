@@ -12,8 +12,6 @@ from trees import Row
 
 # Of the conversations in a row of the five voices.
 SHARES = {"talk": 25, "small talk": 44, "mood": 12, "errand": 17, "chat": 2}
-# Steps are few, so most small talk is of the commonest kinds: those with this many wordings.
-COMMON_WORDINGS, COMMON_SHARE = 100, 0.7
 # Of the rows, those in another persona.
 GUEST_SHARE = 0.15
 
@@ -24,7 +22,6 @@ class SmartRows:
         self.talks: dict[str, list[Talk]] = defaultdict(list)
         for talk in talks:
             self.talks[talk.persona].append(talk)
-        self.common = [s for s in dialogues.small_talk if len(s.wordings) >= COMMON_WORDINGS]
         self.uses: Counter[int] = Counter()
         self.guests = [persona for persona in self.talks if persona not in VOICES]
 
@@ -95,8 +92,7 @@ class SmartRows:
                 case "talk":
                     ends.append(self.add_talk(row, self.next_talk(voice), node))
                 case "small talk":
-                    common = rng.random() < COMMON_SHARE
-                    situation = rng.choice(self.common) if common else dialogues.any_situation()
+                    situation = dialogues.likely_situation()
                     self.add_situation(row, situation, self.mood(row.state, 0.1), node)
                 case "mood":
                     state = self.mood(row.state, 0.75)

@@ -141,7 +141,7 @@ def train(options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    add_run_options(parser, steps=6000, out=corpus.DATA / "model")
+    add_run_options(parser, steps=6700, out=corpus.DATA / "model")
     parser.add_argument(
         "--start-from", type=Path, metavar="DIR", help="go on from this model, such as data/model"
     )

@@ -180,8 +180,8 @@ static const struct command plain_commands[] = {
 static void offer_smart(struct plain *plain)
 {
     char *cost = smart_cost();
-    char *offer = xprintf(_("/model %s gets the smarter mochi, %s; it knows more, and can follow a "
-                            "style of your own"),
+    char *offer = xprintf(_("/model %s tries the experimental mochi, %s; it finds its own words, "
+                            "but is often muddled"),
                           SMART_MODEL, cost);
     print_notice(plain, offer);
     free(offer);

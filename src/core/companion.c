@@ -180,7 +180,7 @@ void companion_check_style(const struct companion *companion, const char *model,
 {
     if (companion->persona->origin == PERSONA_CUSTOM && !abilities->custom_style)
         watcher_notice(&companion->watcher,
-                       _("%s knows only the five voices and cannot follow %s's style; the model "
-                         "`%s` can"),
+                       _("%s knows only the five voices and cannot follow %s's style; a chat model "
+                         "such as `%s` will try"),
                        model, companion->persona->name, SMART_MODEL);
 }
