@@ -32,7 +32,7 @@ include src/ui/sources.am
 LDADD = $(noinst_LIBRARIES) $(DEPS_LIBS) $(LIBINTL)
 
 dist_man_MANS = man/mochi.1 man/mochi.conf.5 man/mochi-protocol.7
-EXTRA_DIST = README.md bootstrap docs
+EXTRA_DIST = README.md bootstrap docs po/Rules-stamp
 
 # Where the program finds its translations before it is installed.
 noinst_DATA = po/locale/stamp
