@@ -5,6 +5,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import torch
 from peft import (
@@ -55,7 +56,8 @@ def load_network(earlier: Path | None) -> PeftModel:
 
 
 def reply_loss(network: PeftModel, row: Row) -> Tensor:
-    batch, model = make_batch([row], len(row)), network.get_base_model()
+    batch = make_batch([row], len(row))
+    model: Any = network.get_base_model()
     hidden = model.model(
         batch.tokens,
         attention_mask=batch.sees[:, None],
@@ -67,7 +69,7 @@ def reply_loss(network: PeftModel, row: Row) -> Tensor:
 
 def export(network: PeftModel, personas: list[str], folder: Path) -> None:
     tensors = get_peft_model_state_dict(network)
-    norm = network.get_base_model().get_submodule(FINAL_NORM).weight
+    norm = network.get_base_model().get_parameter(f"{FINAL_NORM}.weight")
     tensors[f"base_model.model.{FINAL_NORM}.weight"] = norm * SHARPNESS
     save_file({name: t.detach().half() for name, t in tensors.items()}, folder / WEIGHTS)
     # safetensors makes its files private.

@@ -65,7 +65,9 @@ void heap_trim(void)
 
 void *xrealloc(void *memory, size_t count, size_t size)
 {
-    return checked(count > SIZE_MAX / size ? NULL : realloc(memory, MAX(count, 1) * size));
+    size_t bytes;
+    bool overflows = __builtin_mul_overflow(MAX(count, 1), size, &bytes);
+    return checked(overflows ? NULL : realloc(memory, MAX(bytes, 1)));
 }
 
 char *xstrdup(const char *text)

@@ -14,7 +14,7 @@ write_and_die() {
         seq -f "m-$writer-$run-%g" 1000 | "$MOCHI" --plain --threads 1 --max-tokens 2 >"out.$writer" &
         pid=$!
         # Most die while writing; the rest at any point of starting up.
-        ((RANDOM % 4 == 0)) || eventually test -s "out.$writer"
+        ((RANDOM % 4 == 0)) || eventually grep -q '^Pip: ' "out.$writer"
         sleep "0.$(printf %03d $((RANDOM % 200)))"
         kill -KILL $pid
         wait $pid 2>/dev/null || true

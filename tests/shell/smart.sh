@@ -123,7 +123,7 @@ test_the_first_screen_offers_it_and_the_pet_carries_over() {
     launch
     see '[ ] Try the experimental mochi too: a 271 MB download'
     press s
-    see '[x] Get'
+    see '[x] Try'
     nothing_was_asked
     press Enter
     see 'downloading smart'
