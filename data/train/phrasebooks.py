@@ -7,10 +7,11 @@ from random import Random
 
 from corpus import CONDITIONS, DATA, VOICES, CorpusError, read_file
 
-# By opening: the kind of ending that suits it.
-OPENINGS = {"yay": "glad", "aw": "sorry", "hm": "any", "hi": "any", "bye": "any", "thanks": "glad"}
+# By feeling: the kind of ending that suits it.
+FEELINGS = {"yay": "glad", "aw": "sorry", "hm": "any", "hi": "any", "bye": "any", "thanks": "glad"}
 WORDS = ("pal", "great", "rough")
-NEEDED = {*OPENINGS, *OPENINGS.values(), *WORDS}
+NEUTRAL, GREETING = "hm", "hi"
+NEEDED = {*FEELINGS, *FEELINGS.values(), *WORDS} - {NEUTRAL}
 MARK = re.compile(r"@(\w+)")
 # Its endings show the state of a persona that has none for it, or name a guest's role.
 ANYONE = "anyone"
@@ -22,6 +23,15 @@ STOPS = {
     "loud": ("!", "!"),
     "drowsy": ("...", "..."),
 }
+
+
+@dataclass
+class Parts:
+    """A reply's first sentence, its others, and its feeling. One on a grave subject has none."""
+
+    lead: str
+    rest: str
+    feeling: str
 
 
 @dataclass
@@ -40,6 +50,11 @@ class Phrasebook:
         found = re.search(noun, style, re.IGNORECASE)
         return found[2] if found else ""
 
+    def choices(self, key: str, rng: Random) -> list[str]:
+        """Shuffled, and without any that the first one starts with."""
+        first, *others = rng.sample(self.phrases[key], len(self.phrases[key]))
+        return [first, *(other for other in others if not first.startswith(other))]
+
     def word(self, text: str, rng: Random) -> str:
         """Fills the marks, and punctuates in the persona's manner. Slots are left as they are."""
         manner = self.phrases["manner"][0]
@@ -49,15 +64,16 @@ class Phrasebook:
         return text.lower() if manner in ("lower", "drowsy") else text
 
 
-def split_opening(reply: str) -> tuple[str, str]:
-    """A reply on a grave subject has no opening."""
-    first, _, rest = reply.partition(" ")
-    opening, body = (first[1:], rest) if first[1:] in OPENINGS and first[0] == "@" else ("", reply)
-    if unknown := set(MARK.findall(body)) - set(WORDS):
-        raise CorpusError(f"@{min(unknown)} cannot stand there")
-    if not body:
-        raise CorpusError("a reply needs more than an opening")
-    return opening, body
+def split_reply(reply: str) -> Parts:
+    feelings = [mark for mark in MARK.findall(reply) if mark not in WORDS]
+    if feelings[1:] or feelings and feelings[0] not in FEELINGS:
+        raise CorpusError(f"@{feelings[-1]} cannot stand there")
+    feeling = "".join(feelings)
+    sentences, found = re.subn(rf"(^|(?<=[.!?]) )@{feeling}(?= |$)", "", reply)
+    if feeling and not (found and sentences):
+        raise CorpusError(f"@{feeling} stands before or after a sentence")
+    lead, *rest = re.split(r"(?<=[.!?])(?= )", sentences.strip(), maxsplit=1)
+    return Parts(lead, "".join(rest), feeling)
 
 
 def load(folder: Path = DATA / "corpus" / "phrasebooks") -> dict[str, Phrasebook]:

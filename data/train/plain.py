@@ -6,7 +6,7 @@ from pathlib import Path
 import corpus
 import phrasebooks
 from corpus import ASIDES, DATA, SLOT, Corpus, CorpusError, read_file
-from phrasebooks import split_opening
+from phrasebooks import split_reply
 from talks import Exchange
 
 
@@ -24,7 +24,7 @@ def read_answers(path: Path, source: Corpus, answers: dict[str, list[str]]) -> N
         if line.startswith("== ") and line[3:] in source.named:
             opened.append(line[3:])
         elif line.startswith("< ") and opened:
-            split_opening(line[2:])
+            split_reply(line[2:])
             if extra := set(SLOT.findall(line)) - source.named[opened[-1]].slots():
                 raise CorpusError(f"nothing fills {sorted(extra)} in {opened[-1]}")
             answers.setdefault(opened[-1], []).append(line[2:])
@@ -40,7 +40,7 @@ def read_talks(path: Path) -> list[list[Exchange]]:
     def take(line: str) -> None:
         waiting = bool(talks and talks[-1] and not talks[-1][-1].reply)
         if waiting and line.startswith("< "):
-            split_opening(line[2:])
+            split_reply(line[2:])
             if set(SLOT.findall(line)) - {"self"}:
                 raise CorpusError("the only slot in a talk is {self}")
             talks[-1][-1].reply = line[2:]

@@ -15,14 +15,19 @@ from trees import WHOLE, Row
 from voicing import PlainDialogues
 
 # Of the conversations in a row.
-SHARES = {"talk": 26, "small talk": 31, "mood": 7, "errand": 36}
+SHARES = {"talk": 31, "small talk": 39, "mood": 4, "errand": 26}
 # Of the rows: those in a guest's voice, and those that start with a talk in free words, as a
 # persona's examples and another model's history are.
-GUEST_SHARE, FREE_SHARE = 0.22, 0.03
+GUEST_SHARE, FREE_SHARE = 0.15, 0.03
 # Of the conversations: those that follow an earlier one, which costs nothing as history.
 FOLLOWING_SHARE = 0.5
-# Against a reply's meaning. A guest's own words cannot be foreseen, so they are mostly noise.
-VOICE_WEIGHT, GUEST_WEIGHT, CALL_WEIGHT = 0.7, 0.35, 2.5
+# Of the rows: those that are one long chat, and how many times the usual length they have.
+LONG_SHARE, LONG_TIMES = 0.05, 2.2
+# Of the set answers: those that stop after their lead. Choosing one takes more practice than
+# finishing it.
+DRILL_SHARE = 0.55
+# Against the rest of a reply. A guest's own words cannot be foreseen, so they are mostly noise.
+LEAD_WEIGHT, VOICE_WEIGHT, GUEST_WEIGHT, CALL_WEIGHT = 1.5, 0.7, 0.35, 2.5
 
 Item = TypeVar("Item")
 
@@ -106,11 +111,21 @@ class SmartRows:
         given = int(turn.toolless)
         if not given:
             row.speaks.add(node)
+        whole |= voiced.shows_state
         weight = GUEST_WEIGHT if row.state.style else VOICE_WEIGHT
-        if voiced.openings:
-            node, given = row.learn(node, voiced.openings, given, weight=weight), 0
-        node = row.learn(node, [layout.reply(voiced.body, turn)], given)
-        whole |= voiced.shows_state or rng.random() < (0.6 if row.state.style else 0.25)
+        if voiced.greetings[0]:
+            node, given = row.learn(node, voiced.greetings, given), 0
+        lead = layout.reply(voiced.lead, turn)
+        brief = not whole and turn.situation >= 0 and rng.random() < DRILL_SHARE
+        node = row.learn(node, [lead], given, len(lead) - 2 if brief else WHOLE, LEAD_WEIGHT)
+        if brief:
+            return None
+        node = row.learn(node, [layout.reply(voiced.rest, turn)])
+        whole |= rng.random() < (0.6 if row.state.style else 0.12)
+        if voiced.feelings[0]:
+            node = row.learn(node, voiced.feelings, until=WHOLE if whole else -1, weight=weight)
+            if not whole:
+                return None
         endings = [ending + layout.ending for ending in voiced.endings]
         row.learn(node, endings, until=WHOLE if whole else -1, weight=VOICE_WEIGHT)
         if not whole:
@@ -143,9 +158,8 @@ class SmartRows:
         turn.message += note(state)
         return self.add_turn(row, place, turn, state, situation.mood, whole)
 
-    def add_conversation(self, row: Row, place: Place) -> Place | None:
+    def add_conversation(self, row: Row, place: Place, whole: bool) -> Place | None:
         rng, dialogues = self.rng, self.dialogues
-        whole = rng.random() < 0.3
         match rng.choices(list(SHARES), list(SHARES.values()))[0]:
             case "talk":
                 return self.add_talk(row, place, next(self.plain_talks), whole)
@@ -173,7 +187,9 @@ class SmartRows:
         start = latest = Place(row.start)
         if persona in self.talks and rng.random() < FREE_SHARE:
             latest = Place(self.add_free_talk(row, rng.choice(self.talks[persona]), row.start))
-        while len(row) < length:
-            place = latest if rng.random() < FOLLOWING_SHARE else start
-            latest = self.add_conversation(row, place) or latest
+        long = rng.random() < LONG_SHARE
+        while len(row) < length * (LONG_TIMES if long else 1):
+            place = latest if long or rng.random() < FOLLOWING_SHARE else start
+            whole = rng.random() < (0.6 if long else 0.12)
+            latest = self.add_conversation(row, place, whole) or latest
         return row

@@ -4,6 +4,7 @@
 import argparse
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ from voicing import PlainDialogues
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WEIGHTS = "adapter_model.safetensors"
-ROWS_PER_STEP, ROW_LENGTH = 2, 290
+ROW_LENGTH = 290
 PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
 # Leaving the lowest layers alone saves a sixth of the work.
 LAYERS = list(range(10, 30))
@@ -125,23 +126,36 @@ def tune(options: argparse.Namespace) -> None:
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
     personas = list(dict.fromkeys([*corpus.VOICES, *own_personas]))
 
-    def draw() -> list[Row]:
-        rows = [personal.free_row(run.rng.choice(own_personas), ROW_LENGTH)] if own else []
-        return rows + [usual.draw(ROW_LENGTH) for _ in range(ROWS_PER_STEP - len(rows))]
+    def draw(mine: bool) -> list[Row]:
+        """A row for each step, the shortest first."""
+        rows = [
+            personal.free_row(run.rng.choice(own_personas), ROW_LENGTH)
+            if mine
+            else usual.draw(ROW_LENGTH)
+            for _ in range(run.steps)
+        ]
+        return sorted(rows, key=len)
+
+    def learn(row: Row) -> None:
+        torch.set_flush_denormal(True)
+        run.learn({"reply": reply_loss(network, row, call)}, len(row))
 
     # A draw depends on those before it, so all are made first, and again on resuming.
     run.rng.seed(run.seed)
-    plan = [draw() for _ in range(run.steps)]
-    for step in run.go(network, [optimizer], lambda folder: export(network, personas, folder)):
-        merged.refresh()
-        for row in plan[step - 1]:
-            run.learn({"reply": reply_loss(network, row, call)}, len(row))
-        run.descend()
+    # A step's two rows have a thread each, and like lengths so that neither waits.
+    plan = list(zip(draw(bool(own)), draw(False), strict=True))
+    run.rng.shuffle(plan)
+    torch.set_num_threads(max(1, torch.get_num_threads() // 2))
+    with ThreadPoolExecutor(2) as threads:
+        for step in run.go(network, [optimizer], lambda folder: export(network, personas, folder)):
+            merged.refresh()
+            list(threads.map(learn, plan[step - 1]))
+            run.descend()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    add_run_options(parser, steps=1900, out=corpus.DATA / "smart")
+    add_run_options(parser, steps=4000, out=corpus.DATA / "smart")
     add = parser.add_argument
     add(
         "--start-from", type=Path, metavar="DIR", help="go on from this adapter, such as data/smart"

@@ -1,12 +1,12 @@
 """Draws plain replies to the corpus's situations, and gives them a persona's voice."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from corpus import LEVELS, TONES, Corpus, Situation
 from dialogues import Dialogues, Reply, Turn
-from phrasebooks import ANYONE, OPENINGS, Phrasebook, split_opening
+from phrasebooks import ANYONE, FEELINGS, GREETING, NEUTRAL, Parts, Phrasebook, split_reply
 from plain import Plain
 from slots import fill
 from smart_layout import band
@@ -19,22 +19,33 @@ TOOL_SHARES = {
     "remember": 24, "recall": 17, "forget": 11, "eat": 12,
     "play": 10, "nap": 9, "calc": 8, "clock": 9,
 }  # fmt: skip
+# These have few wordings, but a model that has not practised them invents an answer.
+ALSO_COMMON = ("fun.fact_about", "fun.joke_about", "manners.good_night", "manners.goodbye")
 # Of a guest's endings, these only name its role, which carries over to any style.
 ROLE_SHARE = 0.65
 
 
 @dataclass
-class Voiced:
-    """Of the openings and endings, the first is the one said, and the others might have been."""
+class PlainReply(Reply):
+    """Its feeling is still a mark, for voiced() to fill."""
 
-    openings: list[str]
-    body: str
+    parts: Parts = field(kw_only=True)
+
+
+@dataclass
+class Voiced:
+    """Its parts in their order. Of a list, the first is said, and the others might have been."""
+
+    greetings: list[str]
+    lead: str
+    rest: str
+    feelings: list[str]
     endings: list[str]
     shows_state: bool = False
 
     @property
     def text(self) -> str:
-        return "".join([*self.openings[:1], self.body, self.endings[0]])
+        return "".join([self.greetings[0], self.lead, self.rest, self.feelings[0], self.endings[0]])
 
 
 class PlainDialogues(Dialogues):
@@ -46,6 +57,7 @@ class PlainDialogues(Dialogues):
     ) -> None:
         super().__init__(corpus, rng)
         self.plain, self.books = plain, books
+        self.common += [corpus.named[name] for name in ALSO_COMMON]
         totals: dict[str, float] = defaultdict(float)
         for situation, weight in zip(self.errands, self.drilling, strict=True):
             totals[situation.tool] += weight
@@ -55,10 +67,9 @@ class PlainDialogues(Dialogues):
         ]
 
     def worded(self, reply: str, state: State, values: dict[str, str]) -> list[Reply]:
-        """The opening stays a mark, for voiced() to fill."""
-        opening, body = split_opening(reply)
-        body = fill(self.books[state.persona].word(body, self.rng), values)
-        return [Reply(f"{opening}@{body}")]
+        parts, book = split_reply(reply), self.books[state.persona]
+        lead, rest = (fill(book.word(text, self.rng), values) for text in (parts.lead, parts.rest))
+        return [PlainReply(reply, parts=replace(parts, lead=lead, rest=rest))]
 
     def replies(
         self, situation: Situation, state: State, values: dict[str, str], said: set[str]
@@ -87,16 +98,20 @@ class PlainDialogues(Dialogues):
         return ""
 
     def voiced(self, turn: Turn, state: State, mood: str, told: bool) -> Voiced:
-        rng, book = self.rng, self.books[state.persona]
-        opening, _, body = turn.replies[0].text.partition("@")
-        if not opening:
-            return Voiced([], body, [""])
-        openings = rng.sample(book.phrases[opening], len(book.phrases[opening]))
-        openings = [o for o in openings if o is openings[0] or not openings[0].startswith(o)]
+        rng, book, reply = self.rng, self.books[state.persona], turn.replies[0]
+        assert isinstance(reply, PlainReply)
+        parts = reply.parts
+        if not parts.feeling:
+            return Voiced([""], parts.lead, parts.rest, [""], [""])
         condition = self.condition(state, mood, told)
-        endings = book.phrases[condition or OPENINGS[opening]]
+        endings = book.phrases[condition or FEELINGS[parts.feeling]]
         if not condition and (role := book.role(state.style)) and rng.random() < ROLE_SHARE:
-            endings = self.books[ANYONE].phrases[OPENINGS[opening]]
+            endings = self.books[ANYONE].phrases[FEELINGS[parts.feeling]]
             endings = [ending.replace("@role", role) for ending in endings]
         endings = [f" {book.word(e, rng)}" for e in rng.sample(endings, len(endings))]
-        return Voiced(openings, f" {body}", endings, bool(condition))
+        voiced = Voiced([""], parts.lead, parts.rest, [""], endings, bool(condition))
+        if parts.feeling == GREETING:
+            voiced.greetings, voiced.lead = book.choices(GREETING, rng), f" {parts.lead}"
+        elif parts.feeling != NEUTRAL and not (parts.lead + parts.rest).endswith("?"):
+            voiced.feelings = [f" {feeling}" for feeling in book.choices(parts.feeling, rng)]
+        return voiced
