@@ -111,6 +111,7 @@ class SmartRows:
         given = int(turn.toolless)
         if not given:
             row.speaks.add(node)
+            row.news[node] = voiced.news
         whole |= voiced.shows_state
         weight = GUEST_WEIGHT if row.state.style else VOICE_WEIGHT
         if voiced.greetings[0]:

@@ -47,6 +47,8 @@ class Row:
         self.situations: dict[int, int] = {}
         # The nodes where it speaks rather than calls.
         self.speaks: set[int] = set()
+        # By some of those: whether the news is glad, sorry or neither.
+        self.news: dict[int, str] = {}
         self.blurred: set[int] = set()
         self.start = self.add(ROOT, layout.preamble(state))
 

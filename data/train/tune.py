@@ -19,6 +19,7 @@ from peft import (
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 from transformers import AutoModelForCausalLM
 
 import corpus
@@ -43,6 +44,9 @@ RANK = 24
 RIVALS = 40
 # Each reply also teaches not to call, whichever word it starts with.
 SPEAK_WEIGHT = 2.0
+# Whether news is good shows too faintly in a reply's words. So before it speaks, the model also
+# learns to rank these three, none of which it would say there.
+NEWS_WORDS, NEWS_WEIGHT = {"glad": " happy", "sorry": " sad", "any": " neutral"}, 4.0
 # B starts at zero, and learns best at a higher rate than A.
 RATES = {"lora_A": 1.2e-3, "lora_B": 2.8e-3}
 LATER_PACE = 0.7
@@ -63,8 +67,8 @@ def load_network(earlier: Path | None) -> PeftModel:
     return network
 
 
-def reply_loss(network: PeftModel, row: Row, call: int) -> Tensor:
-    """`call` is the token that opens one."""
+def losses(network: PeftModel, row: Row, call: int, news: list[int]) -> dict[str, Tensor]:
+    """`call` is the token that opens one, and `news` those of NEWS_WORDS."""
     batch = make_batch([row], len(row))
     model: Any = network.get_base_model()
     hidden = model.model(
@@ -73,15 +77,21 @@ def reply_loss(network: PeftModel, row: Row, call: int) -> Tensor:
         position_ids=batch.positions,
         use_cache=False,
     ).last_hidden_state
-    hidden, head, targets = hidden[batch.places], model.lm_head.weight, batch.targets[1]
+    head, targets, total = model.lm_head.weight, batch.targets[1], batch.targets[2].sum()
+    kinds = torch.tensor([list(NEWS_WORDS).index(kind) for kind in row.news.values()]).long()
+    misheard = cross_entropy(hidden[0, list(row.news)] @ head[news].T, kinds, reduction="sum")
+    hidden = hidden[batch.places]
     # Tokens that are unlikely everywhere in the row add nothing to the gradient but work.
     rivals = (hidden.detach() @ head.T).topk(RIVALS).indices.flatten()
     tokens, columns = torch.unique(torch.cat([targets, rivals]), return_inverse=True)
     logits = hidden @ head[tokens].T
     speaking = logits[[node in row.speaks for node in batch.places[1].tolist()]]
     calling = speaking.logsumexp(-1) - speaking[:, tokens != call].logsumexp(-1)
-    choice: Tensor = SPEAK_WEIGHT * calling.sum() / batch.targets[2].sum()
-    return batch.surprise(logits, columns[: len(targets)]) + choice
+    choice = SPEAK_WEIGHT * calling.sum() / total
+    return {
+        "reply": batch.surprise(logits, columns[: len(targets)]) + choice,
+        "news": NEWS_WEIGHT * misheard / total,
+    }
 
 
 def export(network: PeftModel, personas: list[str], folder: Path) -> None:
@@ -115,6 +125,7 @@ def tune(options: argparse.Namespace) -> None:
     dialogues = PlainDialogues(source, meanings, books, run.rng)
     layout = SmartLayout(Tokenizer.from_pretrained(BASE))
     call = layout.tokenizer.encode(call_text("eat", {})).ids[0]
+    news = [layout.tokenizer.encode(word).ids[0] for word in NEWS_WORDS.values()]
     usual, personal = SmartRows(dialogues, layout, shipped), SmartRows(dialogues, layout, own)
     groups = [
         {
@@ -138,7 +149,7 @@ def tune(options: argparse.Namespace) -> None:
 
     def learn(row: Row) -> None:
         torch.set_flush_denormal(True)
-        run.learn({"reply": reply_loss(network, row, call)}, len(row))
+        run.learn(losses(network, row, call, news), len(row))
 
     # A draw depends on those before it, so all are made first, and again on resuming.
     run.rng.seed(run.seed)

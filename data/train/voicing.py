@@ -41,6 +41,7 @@ class Voiced:
     rest: str
     feelings: list[str]
     endings: list[str]
+    news: str = "sorry"
     shows_state: bool = False
 
     @property
@@ -104,14 +105,16 @@ class PlainDialogues(Dialogues):
         if not parts.feeling:
             return Voiced([""], parts.lead, parts.rest, [""], [""])
         condition = self.condition(state, mood, told)
-        endings = book.phrases[condition or FEELINGS[parts.feeling]]
+        news = FEELINGS[parts.feeling]
+        endings = book.phrases[condition or news]
         if not condition and (role := book.role(state.style)) and rng.random() < ROLE_SHARE:
-            endings = self.books[ANYONE].phrases[FEELINGS[parts.feeling]]
+            endings = self.books[ANYONE].phrases[news]
             endings = [ending.replace("@role", role) for ending in endings]
         endings = [f" {book.word(e, rng)}" for e in rng.sample(endings, len(endings))]
-        voiced = Voiced([""], parts.lead, parts.rest, [""], endings, bool(condition))
+        voiced = Voiced([""], parts.lead, parts.rest, [""], endings, news, bool(condition))
+        asks = "?" in turn.message or (parts.lead + parts.rest).endswith("?")
         if parts.feeling == GREETING:
             voiced.greetings, voiced.lead = book.choices(GREETING, rng), f" {parts.lead}"
-        elif parts.feeling != NEUTRAL and not (parts.lead + parts.rest).endswith("?"):
+        elif parts.feeling != NEUTRAL and not asks:
             voiced.feelings = [f" {feeling}" for feeling in book.choices(parts.feeling, rng)]
         return voiced
