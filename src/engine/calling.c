@@ -28,7 +28,7 @@ static bool opens_object(const struct model *model, size_t id)
 
 bool prefers_call(const struct model *model, const float *logits, bool after_result)
 {
-    /* The built-in model takes unfamiliar wording for small talk, so a first call gets a lead. */
+    /* A small model takes unfamiliar wording for small talk, so a first call gets a lead. */
     float lead = after_result ? 0 : 1;
     if (calls_with_tags(model))
         return logits[tag(model, CALL_TAG)] + lead > logits[tag(model, MOCHIVA_REPLY_TAG)];
@@ -41,7 +41,7 @@ bool prefers_call(const struct model *model, const float *logits, bool after_res
         total += weight;
         calling += opens_object(model, id) ? weight : 0;
     }
-    return calling > total / 2;
+    return calling > total / (after_result ? 2 : 3);
 }
 
 static const char *latest_quotation(const struct request *request)

@@ -208,6 +208,10 @@ TEST(an_adapter_calls_above_even_odds_and_never_answers_with_a_brace)
     assert_false(prefers_call(model, scores, true));
     scores[id_of("{")] = even + 0.1f;
     assert_true(prefers_call(model, scores, true));
+    scores[id_of("{")] = even - logf(2) - 0.1f;
+    assert_false(prefers_call(model, scores, false));
+    scores[id_of("{")] = even - logf(2) + 0.1f;
+    assert_true(prefers_call(model, scores, false));
     struct request request = plain_request("hi");
     mask_answer(model, &request, false, scores);
     assert_false(isinf(scores[id_of("{")]));
