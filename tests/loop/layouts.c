@@ -201,7 +201,7 @@ TEST(an_adapter_shuns_the_words_of_its_last_replies)
     free(scores);
 }
 
-TEST(an_adapter_calls_above_even_odds_and_never_answers_with_a_brace)
+TEST(an_adapter_calls_above_set_odds_and_never_answers_with_a_brace)
 {
     float *scores = even_scores(), even = logf((float)model->shape.vocabulary - 1);
     scores[id_of("{")] = even - 0.1f;
@@ -244,7 +244,7 @@ int main(void)
         WITH(load_builtin, the_built_in_model_calls_by_two_scores_alone),
         WITH(load_tuned, the_adapter_layout),
         WITH(load_tuned, an_adapter_shuns_the_words_of_its_last_replies),
-        WITH(load_tuned, an_adapter_calls_above_even_odds_and_never_answers_with_a_brace),
+        WITH(load_tuned, an_adapter_calls_above_set_odds_and_never_answers_with_a_brace),
         WITH(load_tuned, another_model_keeps_its_prefix_from_call_to_answer),
     };
     return cmocka_run_group_tests_name("layouts", tests, NULL, NULL);
